@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
 
-from dynobox.gate.rules import forbidden_skip, rerun
+from dynobox.gate.rules import rerun
+from dynobox.gate.skips import forbidden_skip
 from dynobox.gate.statistics import score
 from dynobox.records.plan import GateRules, Plan, PlannedClaim, PlannedTrial
 from dynobox.records.results import Attempt, Claim, TrialResult, unjudged

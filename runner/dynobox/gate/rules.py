@@ -6,6 +6,7 @@ from decimal import Decimal
 from fractions import Fraction
 
 from dynobox.gate.comparison import Incomparable, compare
+from dynobox.gate.skips import forbidden_skip
 from dynobox.gate.statistics import score
 from dynobox.records.plan import Cell, GateRules, Skip
 from dynobox.records.results import TrialResult, grouped
@@ -39,13 +40,6 @@ def critical(results: Sequence[TrialResult], shards: int) -> list[str]:
             f"in {counted(len(seen), 'trial')} of {cell_name(cell)}{where(seen, shards)}"
             for (cell, label, status), seen in misses.items()
         ]
-    )
-
-
-def forbidden_skip(result: TrialResult, rules: GateRules) -> bool:
-    skip = result.skip
-    return result.status is Status.SKIPPED and (
-        skip is None or skip.broken_promise or skip.kind not in rules.allow_skips
     )
 
 

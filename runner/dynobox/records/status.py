@@ -36,6 +36,9 @@ class SkipKind(StrEnum):
     BUDGET = "budget"
     QUOTA = "quota"
     NEEDS = "needs"
+    PROVIDER = "provider"
+    DECIDED = "decided"
+    UNAFFECTED = "unaffected"
 
 
 class Verdict(StrEnum):

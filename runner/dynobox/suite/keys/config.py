@@ -16,7 +16,17 @@ from dynobox.values import Placed, listed, typed
 
 Share = Annotated[Decimal, Field(ge=0, le=1)]
 SkipName = Literal[
-    "declared", "unsupported", "no-script", "not-installed", "credential", "budget", "quota", "needs"
+    "declared",
+    "unsupported",
+    "no-script",
+    "not-installed",
+    "credential",
+    "budget",
+    "quota",
+    "needs",
+    "provider",
+    "decided",
+    "unaffected",
 ]
 
 
