@@ -9,7 +9,7 @@ from dynobox.records.events import Usage
 from dynobox.records.money import Spend
 from dynobox.records.plan import Cell, Checkout, Plan, PlannedClaim, PlannedTrial, Skip
 from dynobox.records.sparse import SPARSE
-from dynobox.records.status import ClaimStatus, Status, Verdict
+from dynobox.records.status import ClaimStatus, SkipKind, Status, Verdict
 from dynobox.records.turns import Turn
 
 T = TypeVar("T")
@@ -105,6 +105,11 @@ class TrialResult:
         return self.status not in (Status.PASSED, Status.SKIPPED)
 
     @property
+    def decided(self) -> bool:
+        """It says that it was left out since a verdict was certain. Only the gate knows whether one was."""
+        return self.status is Status.SKIPPED and self.skip is not None and self.skip.kind is SkipKind.DECIDED
+
+    @property
     def why_skipped(self) -> str:
         return f"{self.skip.kind}: {self.skip.reason}" if self.skip else ""
 
@@ -161,12 +166,22 @@ class Excuse:
 
 
 @dataclass(frozen=True, slots=True)
+class EarlyStop:
+    """Some of a tier's trials were skipped as `decided`, so its rates are no fair sample."""
+
+    why: Literal["won", "lost", "fail-fast", "unconfirmed"]
+    judged: int
+    skipped: int
+
+
+@dataclass(frozen=True, slots=True)
 class TierVerdict:
     verdict: Verdict
     reasons: tuple[str, ...] = ()
     blame: tuple[Blame, ...] = ()
     flaky: tuple[str, ...] = ()  # trials whose failure a later attempt replaced
     spend: Spend | None = None
+    stopped: EarlyStop | None = field(default=None, metadata=SPARSE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -201,6 +216,11 @@ def unjudged(trial: PlannedTrial, status: Status, *, why: str = "", skip: Skip |
         skip=skip,
         diagnostics=diagnostics,
     )
+
+
+def stopped_tiers(results: Iterable[TrialResult]) -> set[str]:
+    """Those that stopped early. Where they stopped depended on their results, so they are no baseline."""
+    return {result.cell.tier for result in results if result.decided}
 
 
 def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:

@@ -72,6 +72,7 @@ class Tier(Placed):
     include: Selectors = ()
     exclude: Selectors = ()
     iterations: int = Field(default=1, ge=1, le=10_000)
+    stop_early: bool = False
     needs: Texts = ()
     events: Texts = ()
     concurrency: int | None = Field(default=None, ge=1, le=256)
