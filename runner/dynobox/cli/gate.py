@@ -10,6 +10,7 @@ from dynobox import __version__
 from dynobox.cli.options import baseline_option, names
 from dynobox.cli.out import merged_folder, writes_to
 from dynobox.cli.outcome import publish
+from dynobox.cli.save_run import save_run_option, saver
 from dynobox.engine.checkout import read_checkout
 from dynobox.gate.checkouts import mixed_changes, of_no_commit, of_the_plans_changes, warned
 from dynobox.gate.verdict import gate
@@ -37,6 +38,7 @@ _FOLDER = click.Path(file_okay=False, path_type=Path)
 @click.option("--reporter", type=click.Choice(["text", "json"]), default="text", show_default=True)
 @click.option("--quiet", is_flag=True, help="Print only failures and the verdict.")
 @baseline_option
+@save_run_option
 def command(
     dirs: tuple[Path, ...],
     plan_file: Path | None,
@@ -45,9 +47,11 @@ def command(
     reporter: Format,
     quiet: bool,
     baseline: Sequence[TrialResult] | None,
+    save_run: bool,
 ) -> None:
     """Merge the run folders under each DIR, gate them and report."""
     folder = click.get_current_context().with_resource(merged_folder(out))
+    save = saver(reporter) if save_run else None
     attempts = find_attempts(dirs)
     try:
         plan = read_plan(plan_file) if plan_file else find_plan(dirs)
@@ -65,7 +69,7 @@ def command(
             )
         if reasons:
             outcome = replace(outcome, verdict=Verdict.FAILED, reasons=(*outcome.reasons, *reasons))
-    publish(outcome, attempts, folder, reporter, quiet=quiet)
+    publish(outcome, attempts, folder, reporter, quiet=quiet, save=save)
 
 
 def _behind(plan: Plan) -> list[str]:

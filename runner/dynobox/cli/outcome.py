@@ -7,9 +7,11 @@ from contextlib import closing
 
 import click
 
+from dynobox.cli.save_run import Save
 from dynobox.records.errors import ExitCode
 from dynobox.records.results import Attempt, Outcome
 from dynobox.records.status import Verdict
+from dynobox.redaction.secrets import Secrets
 from dynobox.report.base import Format, Reporter, Verbosity
 from dynobox.report.registry import end_all, reporters
 from dynobox.store.attempts import copy_evidence, is_gate_output
@@ -24,6 +26,7 @@ def publish(
     added: Sequence[type[Reporter]] = (),
     *,
     quiet: bool,
+    save: Save | None = None,
 ) -> None:
     """Ends the command with the outcome's exit code."""
     if is_gate_output(folder.path):
@@ -42,6 +45,8 @@ def publish(
         for result in outcome.results:
             listener.finished(result)
     end_all(listeners, outcome)
+    if save:
+        save(outcome, Secrets.among(os.environ.items()))
     click.get_current_context().exit(
         ExitCode.FAILED if outcome.verdict is Verdict.FAILED else ExitCode.PASSED
     )

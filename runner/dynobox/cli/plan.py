@@ -1,6 +1,5 @@
 """`dynobox plan`"""
 
-import os
 from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
@@ -9,6 +8,7 @@ import click
 
 from dynobox.analysis.forecast import Forecast, forecast
 from dynobox.analysis.runs import earlier_results
+from dynobox.cli.event import event_of, event_option
 from dynobox.cli.options import config_option, filter_options, name_option, path_argument
 from dynobox.cli.out import plan_file, writes_to
 from dynobox.engine.planning import prepare
@@ -25,6 +25,7 @@ from dynobox.text import counted, duration, inert
 @click.command(cls=writes_to(plan_file, PLAN))
 @path_argument
 @filter_options
+@event_option
 @click.option("--shards", type=click.IntRange(1, MAX_SHARDS), default=1, show_default=True, help="CI jobs.")
 @click.option("--widen", is_flag=True, help="Add shards if the tiers need more kinds of runner.")
 @click.option("--timings", type=click.Path(path_type=Path), help="Earlier run folders, to balance by time.")
@@ -37,6 +38,7 @@ from dynobox.text import counted, duration, inert
 def command(
     path: Path | None,
     filters: Filters,
+    event: str | None,
     shards: int,
     widen: bool,
     timings: Path | None,
@@ -53,7 +55,7 @@ def command(
         filters,
         name=name,
         config=config,
-        event=os.environ.get("GITHUB_EVENT_NAME") or None,
+        event=event_of(event, filters),
         shards=shards,
         timings=timings_of(earlier),
         widen=widen,

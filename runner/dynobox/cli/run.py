@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 import click
 
+from dynobox.cli.event import event_of, event_option
 from dynobox.cli.options import (
     Decorator,
     baseline_option,
@@ -20,6 +21,7 @@ from dynobox.cli.options import (
     with_options,
 )
 from dynobox.cli.out import run_folder, writes_to
+from dynobox.cli.save_run import save_run_option, saver
 from dynobox.engine.planning import Project, prepare, prepare_again
 from dynobox.engine.resume import folder_to_resume
 from dynobox.engine.run import Run, RunOptions
@@ -49,6 +51,7 @@ def _shard(text: str) -> Shard:
 _OPTIONS: tuple[Decorator, ...] = (
     path_argument,
     filter_options,
+    event_option,
     click.option("--out", type=click.Path(file_okay=False, path_type=Path), help="The run folder."),
     jobs_option,
     click.option(
@@ -79,7 +82,7 @@ _OPTIONS: tuple[Decorator, ...] = (
     click.option("--quiet", is_flag=True, help="Print only failures and the verdict."),
     click.option("--verbose", is_flag=True, help="Print every claim."),
     click.option("--debug", is_flag=True, help="Like --verbose, and keep each work directory with its logs."),
-    click.option("--save-run", is_flag=True, help="Post a summary to DYNOBOX_API_URL or DYNOBOX_UPLOAD_URL."),
+    save_run_option,
     config_option,
 )
 
@@ -109,6 +112,7 @@ def perform(
     save_run: bool,
     config: Path | None,
     check: bool,
+    event: str | None,
     **flags: Any,
 ) -> None:
     settings = RunOptions(shard=shard[0] if shard else None, **flags)
@@ -117,17 +121,13 @@ def perform(
     folder = hold(run_folder(found, named=out is not None)) if found else None
     if quiet and (verbose or settings.debug):
         raise UsageError("--quiet cannot be combined with --verbose or --debug")
-    saver = None
-    if save_run:
-        from dynobox.dashboard.upload import destination
-
-        saver = destination(os.environ, lambda text: click.echo(f"warning: {inert(text)}", err=True))
+    save = saver(reporter) if save_run else None
     if folder and settings.resume:
         plan_file = plan_file or folder.path / PLAN
         # With a lower number, the gate would prefer an attempt that this one had replaced.
         index, attempt = shard_and_attempt(folder.path)
         settings = replace(settings, shard=settings.shard or index, attempt=max(settings.attempt, attempt))
-    project = _project(path, filters, shard, plan_file, name, config, check=check)
+    project = _project(path, filters, shard, plan_file, name, config, check=check, event=event)
     folder = folder or hold(run_folder(None))
     verbosity: Verbosity = (
         "debug" if settings.debug else "verbose" if verbose else "quiet" if quiet else "normal"
@@ -138,8 +138,8 @@ def perform(
         )
         run = Run(project, settings, folder, listeners, os.environ)
         outcome = run.execute()
-    if saver and (saved := saver.save(outcome, project.secrets)):
-        click.echo(saved, err=reporter == "json")
+    if save:
+        save(outcome, project.secrets)
     click.get_current_context().exit(run.exit_code(outcome))
 
 
@@ -152,12 +152,17 @@ def _project(
     config: Path | None,
     *,
     check: bool,
+    event: str | None,
 ) -> Project:
     index, total = shard or (1, None)
     if plan_file:
         saved = read_plan(plan_file)
         if check and not saved.request.check:
             raise UsageError(f"{plan_file} plans the written scenarios; make it with `dynobox plan --check`")
+        if event not in (None, saved.request.event):
+            raise UsageError(
+                f"{plan_file} was not made for the event {event}; give --event to `dynobox plan`"
+            )
         if total not in (None, saved.shards) or index > saved.shards:
             raise UsageError(f"--shard does not fit {plan_file}, whose shards are 1 to {saved.shards}")
         project = prepare_again(saved, plan_file, path, filters, name, config)
@@ -170,7 +175,7 @@ def _project(
         return project
     if shard and total is None:
         raise UsageError(f"without --plan, --shard needs the number of shards, as in {index}/4")
-    event = os.environ.get("GITHUB_EVENT_NAME") or None
+    event = event_of(event, filters)
     return prepare(
         path or Path(), filters, name=name, config=config, event=event, shards=total or 1, check=check
     )

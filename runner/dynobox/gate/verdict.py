@@ -9,6 +9,7 @@ from dynobox.gate.excuses import assign_blame, with_excuses
 from dynobox.gate.merge import Merged
 from dynobox.gate.rules import few, regressions, shard_names
 from dynobox.gate.spend import spend_of
+from dynobox.records.ci_events import UNKNOWN_EVENT
 from dynobox.records.errors import DynoboxError
 from dynobox.records.plan import GateRules, Plan, PlannedTier, PlannedTrial
 from dynobox.records.results import Attempt, Claim, Finding, Outcome, TierVerdict, TrialResult, grouped
@@ -43,6 +44,12 @@ def gate(
     reasons += stale
     if not plan.trials and not any(tier.not_run for tier in plan.tiers):
         reasons.append("no scenario matched, so nothing was judged")
+    if (
+        plan.request.event == UNKNOWN_EVENT
+        and chosen
+        and all(each.verdict is Verdict.NOT_RUN for each in chosen.values())
+    ):
+        reasons.append("no tier ran, since this CI job does not say what started it; pass --event or --tier")
     seen = {Verdict.FAILED} if reasons else {tier.verdict for tier in chosen.values()}
     verdict = next((each for each in _PRECEDENCE if each in seen), Verdict.NOT_RUN)
     results = [result for result in due if result.cell.tier in chosen]

@@ -4,19 +4,12 @@ import fnmatch
 import graphlib
 from collections.abc import Collection, Mapping, Sequence
 
+from dynobox.records.ci_events import EVENTS
 from dynobox.records.source import unknown_name
 from dynobox.suite.keys.config import Config, Tier
 from dynobox.suite.keys.scenario import Scenario
 from dynobox.suite.reading.review import Review
 from dynobox.suite.validation.cells import check_names, names_in
-
-# A misspelt event would keep its tier from ever running, with no red check to say so.
-EVENTS = """
-    branch_protection_rule check_run check_suite create delete deployment deployment_status discussion
-    discussion_comment dynamic fork gollum image_version issue_comment issues label merge_group milestone
-    page_build public pull_request pull_request_review pull_request_review_comment pull_request_target push
-    registry_package release repository_dispatch schedule status watch workflow_dispatch workflow_run
-""".split()  # noqa: SIM905
 
 
 def has_tags(tier: Tier, scenario: Scenario) -> bool:
@@ -46,7 +39,7 @@ def check_references(config: Config, review: Review) -> None:
     for name, tier in config.tiers.items():
         for what, names, valid in (
             ("tier", tier.needs, config.tiers),
-            ("event", tier.events, EVENTS),
+            ("event", tier.events, EVENTS),  # a misspelt one would keep the tier from ever running
             ("variant", tier.variants, config.variants),
             ("backend", tier.backends, known["backend"]),
         ):
