@@ -13,7 +13,7 @@ from dynobox.store.plans import read_plan
 
 def load_project(job: Job) -> Project:
     flags = plan.command.make_context("plan", plan_arguments(job.inputs, job.folder)).params
-    filters = Filters(**{field.name: flags[field.name] for field in fields(Filters)})
+    filters = Filters(**{field.name: flags[field.name] for field in fields(Filters) if field.name in flags})
     if job.inputs.shard:
         file = job.newest_plan()
         return prepare_again(read_plan(file), file, flags["path"], filters, flags["name"], None)

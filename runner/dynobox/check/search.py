@@ -26,7 +26,11 @@ class Search:
 
     def chosen(self, file: Path, globs: Sequence[str] = ()) -> bool:
         wanted = not globs or fits(globs, self.suite.directory, file)
-        return wanted and file.is_relative_to(self.path) and not self.inventory.tree.excluded(file)
+        return wanted and self.covers(file) and not self.inventory.tree.excluded(file)
+
+    def covers(self, path: Path) -> bool:
+        only = () if self.suite.whole else self.suite.paths
+        return any(map(path.is_relative_to, only or (self.path,)))
 
     def scenarios(self, globs: Sequence[str] = ()) -> list[Joined]:
         drafts = drafts_for(self.inventory, self.stock, list(self.harnesses), lambda x: self.chosen(x, globs))
@@ -35,7 +39,8 @@ class Search:
 
 def search(suite: Suite, harnesses: Mapping[str, Harness], path: Path) -> Search:
     settings = suite.config.check
-    tree = Tree(_top(path, suite.root), lambda file: fits(settings.exclude, suite.directory, file))
+    named = [_top(each, suite.root) for each in suite.paths]
+    tree = Tree(_top(path, suite.root), lambda file: fits(settings.exclude, suite.directory, file), named)
     inventory = take_inventory(tree, list(harnesses.values()), suite.vocabulary.plugin_formats)
     return Search(suite, harnesses, path, inventory, stocked(inventory, settings.accept, suite.directory))
 

@@ -76,7 +76,7 @@ def _accepted(problem: Problem, found: Search) -> str:
 
 
 def _stale(found: Search) -> Iterator[Problem]:
-    if found.suite.directory.is_relative_to(found.path):
+    if found.covers(found.suite.directory):
         files, folder = {Path(x.source.file) for _, own in found.stock for x in own}, found.suite.directory
         said = (*found.inventory.problems, *found.inventory.warnings)
         for each in found.suite.config.check.accept:

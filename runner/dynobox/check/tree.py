@@ -1,8 +1,9 @@
 """The files of the checked folder that its users get."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cache, cached_property
+from itertools import takewhile
 from pathlib import Path
 
 from dynobox.suite.discover import UNTRACKED, is_scenario_file
@@ -19,8 +20,9 @@ _LISTS = ("skills", "plugins", "extensions")  # what lies straight in one is shi
 
 
 class Tree:
-    def __init__(self, root: Path, excluded: Callable[[Path], bool]) -> None:
+    def __init__(self, root: Path, excluded: Callable[[Path], bool], named: Collection[Path] = ()) -> None:
         self.root, self.excluded = root, excluded
+        self._named = {root, *named}  # what the user asks for is no sample, wherever it lies
         self._ignored = ignored_in(root)
         self._matches = cache(self._glob)  # most CLIs look in the same places
         self.files = tuple(self._walk())
@@ -48,8 +50,8 @@ class Tree:
 
     def is_sample(self, folder: Path) -> bool:
         """Whether a plugin, project or skill there is only material for tests or docs."""
-        above = [each for each in (folder, *folder.parents) if self.root in each.parents]
-        for each in above:
+        above = (each for each in (folder, *folder.parents) if self.root in each.parents)
+        for each in takewhile(lambda each: each not in self._named, above):
             named = each.name.lower() in SAMPLES and each.parent.name not in _LISTS
             if named or (each != folder and each in self._of_scenarios and each.name not in _LISTS):
                 self.samples[folder] = None

@@ -8,7 +8,7 @@ from typing import NoReturn
 import click
 
 from dynobox.analysis.audit import BOASTING, audited_cells, expects_results, without_work
-from dynobox.cli.options import config_option, jobs_option, names, path_argument
+from dynobox.cli.options import config_option, jobs_option, names, paths_argument
 from dynobox.engine.planning import prepare, require_loaded
 from dynobox.engine.run import RunOptions, results_of
 from dynobox.engine.scratch import scratch_folder
@@ -24,9 +24,10 @@ _ON_WORDS = {"finalMessage.matches", "transcript.matches"}
 
 
 @click.command()
-@path_argument
+@paths_argument
 @names("--tier", "tiers", "Only these tiers' scenarios.")
 @names("--scenario", "scenarios", "Only scenarios whose id or name matches one of these globs.")
+@names("--tag", "tags", "Only scenarios that have one of these tags.")
 @names("--variant", "variants", "Use this variant in place of the first that each scenario has.")
 @click.option(
     "--mutate",
@@ -39,8 +40,10 @@ _ON_WORDS = {"finalMessage.matches", "transcript.matches"}
 @config_option
 def command(
     path: Path | None,
+    paths: tuple[str, ...],
     tiers: tuple[str, ...],
     scenarios: tuple[str, ...],
+    tags: tuple[str, ...],
     variants: tuple[str, ...],
     mutate: bool,
     harnesses: tuple[str, ...],
@@ -52,15 +55,22 @@ def command(
 
     With --mutate, name what they would not notice. That runs the repository's code.
     """
+    if mutate and paths:
+        raise UsageError("--mutate takes one PATH; name the folder that holds these, or audit each in turn")
     if mutate:
-        filters = Filters(tiers, scenarios, harnesses, variants=variants)
+        filters = Filters(tiers, scenarios, harnesses, variants=variants, tags=tags)
         _mutate(path or Path(), filters, config, RunOptions(jobs=jobs, install=install))
     if harnesses or install:
         raise UsageError("--harness and --install go with --mutate; without it, no agent CLI runs")
     project = prepare(
-        path or Path(), Filters(tiers, scenarios, variants=variants), config=config, all_events=True
+        path or Path(),
+        Filters(tiers, scenarios, variants=variants, tags=tags, paths=paths),
+        config=config,
+        all_events=True,
     )
     require_loaded(project.suite)
+    if project.plan.problems:
+        raise DynoboxError("\n".join(each.message for each in project.plan.problems))
     if not (cells := audited_cells(project)):
         raise DynoboxError("no agent scenario matched, so nothing was audited")
     to_play = [cell for cell in cells if not expects_results(project.scenario(cell))]

@@ -37,6 +37,8 @@ def command(write: Path | None, **flags: Any) -> None:
     filters: Filters = flags["filters"]
     if set(filters.models) - {SCRIPTED} or filters.permission_mode:
         raise UsageError("check always uses the scripted model, and sets the permission mode itself")
+    if filters.tags:
+        raise UsageError("--tag chooses among written scenarios; narrow check with PATHs or --scenario")
     if write:
         _write(flags["path"] or Path(), filters, write)
         return
@@ -48,6 +50,8 @@ def command(write: Path | None, **flags: Any) -> None:
 def _write(path: Path, filters: Filters, folder: Path) -> None:
     project = prepare(path, filters, check=True)
     require_loaded(project.suite)
+    if project.plan.problems:
+        raise DynoboxError("\n".join(each.message for each in project.plan.problems))
     found = search(project.suite, project.harnesses, checked_path(project.suite, path))
     files = dict(scenario_files(found, folder, project.plan))
     if taken := [str(each) for each in files if each.exists() or each.is_symlink()]:

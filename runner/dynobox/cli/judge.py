@@ -8,7 +8,7 @@ import click
 
 from dynobox.analysis.judge import doubts, rejudge
 from dynobox.analysis.runs import damage_in, read_run
-from dynobox.cli.options import baseline_option, config_option, path_argument
+from dynobox.cli.options import baseline_option, config_option, paths_argument
 from dynobox.cli.out import merged_folder, writes_to
 from dynobox.cli.outcome import publish
 from dynobox.engine.planning import prepare
@@ -24,7 +24,7 @@ from dynobox.store.zips import opened
 
 @click.command(cls=writes_to(merged_folder))
 @click.argument("folder", type=click.Path(path_type=Path), metavar="DIR")
-@path_argument
+@paths_argument
 @click.option(
     "--out", type=click.Path(file_okay=False, path_type=Path), help="The folder for the new reports."
 )
@@ -35,6 +35,7 @@ from dynobox.store.zips import opened
 def command(
     folder: Path,
     path: Path | None,
+    paths: tuple[str, ...],
     out: Path | None,
     reporter: Format,
     quiet: bool,
@@ -50,8 +51,9 @@ def command(
         saved, earlier = read_run(run)
         request = saved.request
         where = path or Path(saved.root, request.path)
+        filters = replace(request.filters, paths=paths) if path else request.filters
         project = prepare(
-            where, request.filters, name=saved.name, config=config, event=request.event, check=request.check
+            where, filters, name=saved.name, config=config, event=request.event, check=request.check
         )
         results = list(rejudge(project, saved, earlier, run))
         if saved.shards > 1 and len(earlier) < len(saved.trials):

@@ -10,10 +10,21 @@ import click
 
 from dynobox.analysis.runs import read_run
 from dynobox.records.plan import Filters, PermissionMode
+from dynobox.suite.paths import gathered
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
+
+def _gather(ctx: click.Context, _param: click.Parameter, written: tuple[Path, ...]) -> tuple[str, ...]:
+    ctx.params["path"], paths = gathered(written)
+    return paths
+
+
 path_argument = click.argument("path", required=False, type=click.Path(path_type=Path))
+# Gives `path`, and the `paths` of the filters.
+paths_argument = click.argument(
+    "paths", nargs=-1, type=click.Path(path_type=Path), callback=_gather, metavar="[PATH]..."
+)
 name_option = click.option("--name", default="", help="Tells this run from others of the same suite.")
 jobs_option = click.option(
     "--jobs", "-j", type=click.IntRange(1, 256), help="Trials at once. Default: one for each core."
@@ -47,6 +58,7 @@ def names(flag: str, dest: str, about: str) -> Decorator:
 _FILTERS: tuple[Decorator, ...] = (
     names("--tier", "tiers", "Only these tiers."),
     names("--scenario", "scenarios", "Only scenarios whose id or name matches one of these globs."),
+    names("--tag", "tags", "Only scenarios that have one of these tags."),
     names("--harness", "harnesses", "Use these harnesses in place of the suite's."),
     names("--model", "models", "One model for all harnesses, or one for each, paired by position."),
     names("--variant", "variants", "Use these variants in place of each tier's."),
@@ -61,7 +73,7 @@ def filter_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
     @functools.wraps(command)
     def with_filters(**flags: Any) -> Any:
-        chosen = {field.name: flags.pop(field.name) for field in fields(Filters)}
+        chosen = {field.name: flags.pop(field.name) for field in fields(Filters) if field.name in flags}
         return command(filters=Filters(**chosen), **flags)
 
     return with_options(with_filters, _FILTERS)

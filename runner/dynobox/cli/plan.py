@@ -9,7 +9,7 @@ import click
 from dynobox.analysis.forecast import Forecast, forecast
 from dynobox.analysis.runs import earlier_results
 from dynobox.cli.event import event_of, event_option
-from dynobox.cli.options import config_option, filter_options, name_option, path_argument
+from dynobox.cli.options import config_option, filter_options, name_option, paths_argument
 from dynobox.cli.out import plan_file, writes_to
 from dynobox.engine.planning import prepare
 from dynobox.plan.shards import MAX_SHARDS, timings_of
@@ -23,7 +23,7 @@ from dynobox.text import counted, duration, inert
 
 
 @click.command(cls=writes_to(plan_file, PLAN))
-@path_argument
+@paths_argument
 @filter_options
 @event_option
 @click.option("--shards", type=click.IntRange(1, MAX_SHARDS), default=1, show_default=True, help="CI jobs.")

@@ -9,13 +9,13 @@ from pathlib import Path
 import click
 
 from dynobox.analysis.prove import check_out
-from dynobox.cli.options import config_option, filter_options, jobs_option, path_argument
+from dynobox.cli.options import config_option, filter_options, jobs_option, paths_argument
 from dynobox.cli.out import run_folder, writes_to
 from dynobox.cli.tables import echo_table
 from dynobox.engine.planning import prepare, require_loaded
 from dynobox.engine.run import RunOptions, results_of
 from dynobox.engine.scratch import scratch_folder
-from dynobox.records.errors import ExitCode
+from dynobox.records.errors import DynoboxError, ExitCode
 from dynobox.records.plan import Cell, Filters
 from dynobox.records.results import TrialResult
 from dynobox.records.script import THWARTED
@@ -36,7 +36,7 @@ def _both_folders(out: Path) -> Iterator[None]:
 
 
 @click.command(cls=writes_to(_both_folders))
-@path_argument
+@paths_argument
 @click.option("--base", required=True, metavar="REF", help="The commit before the change.")
 @filter_options
 @click.option(
@@ -61,6 +61,8 @@ def command(
         click.get_current_context().with_resource(_both_folders(out))
     today, options = prepare(path or Path(), filters, config=config), RunOptions(jobs=jobs, install=install)
     require_loaded(today.suite)
+    if today.plan.problems:
+        raise DynoboxError("\n".join(each.message for each in today.plan.problems))
     with scratch_folder(today.suite.root) as scratch:
         loaders = [each.plugin_loader for each in today.harnesses.values() if each.plugin_loader]
         for lent in check_out(today.suite, base, scratch / "base", loaders):

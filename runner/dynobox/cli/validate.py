@@ -12,12 +12,14 @@ import click
 
 from dynobox.cli.shipped import checked_things, loaded, no_files, written_count
 from dynobox.engine.extensions import load_suite
+from dynobox.plan.narrowing import unmatched
 from dynobox.plan.reach import unreached
 from dynobox.plan.skips import blind_claims
 from dynobox.records.errors import ExitCode
 from dynobox.records.plan import Filters
-from dynobox.records.source import Problem
+from dynobox.records.source import Problem, Source
 from dynobox.suite.load import Suite
+from dynobox.suite.paths import gathered
 from dynobox.suite.validation.skills import flawed_skills
 from dynobox.suite.validation.strictness import lax_commands
 from dynobox.text import counted, inert
@@ -26,18 +28,22 @@ SCHEMA = "dynobox.validate.v1"
 
 
 @click.command("validate")
-@click.argument("path", type=click.Path(path_type=Path), default=".")
+@click.argument("written", nargs=-1, type=click.Path(path_type=Path), metavar="[PATH]...")
 @click.option(
     "--reporter", type=click.Choice(["text", "json"]), default="text", help="json prints a record a line."
 )
 @click.option("--config", type=click.Path(path_type=Path), help="Read this in place of ./dyno.config.json.")
-def command(path: Path, reporter: str, config: Path | None) -> None:
+def command(written: tuple[Path, ...], reporter: str, config: Path | None) -> None:
     """Check the scenario files under PATH and the suite file, without running anything."""
-    suite, _ = load_suite(path, config)
+    top, paths = gathered(written)
+    suite, _ = load_suite(path := top or Path(), config, paths=paths)
+    if paths and not suite.problems:
+        lost = tuple(Problem(Source(str(path)), each) for each in unmatched(suite, Filters()))
+        suite = replace(suite, problems=lost)
     suite = replace(suite, warnings=suite.warnings + unreached(suite, Filters()) + blind_claims(suite))
     suite = replace(suite, warnings=suite.warnings + lax_commands(suite.config, suite.scenarios))
     suite = replace(suite, warnings=suite.warnings + flawed_skills(suite))
-    nothing = None if suite.files or suite.scenarios else no_files(path)
+    nothing = None if suite.files or suite.scenarios or paths else no_files(path)
     if reporter == "json":
         for record in _records(suite, nothing):
             # GitHub acts on "##[" anywhere in a line; in JSON it can only be inside a string.

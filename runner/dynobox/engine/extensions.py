@@ -4,7 +4,7 @@ import importlib
 import inspect
 import sys
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
@@ -22,10 +22,17 @@ from dynobox.suite.reading.document import BadFile, read_text
 GROUP = "dynobox"
 
 
-def load_suite(path: Path, config: Path | None = None, *, check: bool = False) -> tuple[Suite, Parts]:
-    """With `check`, it has only the scenarios that are made from what PATH ships."""
-    parts = _parts(path)
-    suite = for_check(path, parts.vocabulary()) if check else load(path, parts.vocabulary(), config)
+def load_suite(
+    path: Path, config: Path | None = None, *, check: bool = False, paths: Sequence[str] = ()
+) -> tuple[Suite, Parts]:
+    """With `check`, it has only the scenarios that are made from what PATH ships.
+
+    With `paths`, which start at `path`, only what lies under them is read.
+    """
+    parts, only = _parts(path), tuple(absolute(path) / each for each in paths)
+    suite = (
+        for_check(path, parts.vocabulary(), only) if check else load(path, parts.vocabulary(), config, only)
+    )
     has_tier = any(tier.check for tier in suite.config.tiers.values())
     if has_tier and not (check and suite.problems) and not is_scenario_file(path.name):
         from dynobox.check.tiers import with_checks

@@ -77,7 +77,7 @@ def prepare(
     all_events: bool = False,
     check: bool = False,
 ) -> Project:
-    suite, parts = load_suite(path, config, check=check)
+    suite, parts = load_suite(path, config, check=check, paths=filters.paths)
     if all_events:
         tiers = {key: tier.model_copy(update={"events": ()}) for key, tier in suite.config.tiers.items()}
         suite = replace(suite, config=suite.config.model_copy(update={"tiers": tiers}))
@@ -130,9 +130,11 @@ def prepare_again(
     saved: Plan, origin: Path, path: Path | None, filters: Filters, name: str, config: Path | None
 ) -> Project:
     """The suite behind a plan that was made earlier. What is not given is taken from that plan."""
+    paths = filters.paths if path else saved.request.filters.paths
+    filters = saved.request.filters if filters == Filters(paths=filters.paths) else filters
     project = prepare(
         path or _root(saved) / saved.request.path,
-        saved.request.filters if filters == Filters() else filters,
+        replace(filters, paths=paths),
         name=name or saved.name,
         config=config,
         event=saved.request.event,
@@ -146,6 +148,7 @@ def prepare_again(
                 made.runner != saved.runner,
                 f"it was made by dynobox {saved.runner}, and this is {made.runner}",
             ),
+            (paths != saved.request.filters.paths, "it was made for other PATHs"),
             (made.request.filters != saved.request.filters, "it was made with other filters"),
             (made.name != saved.name, f"it was made with the name '{saved.name}'"),
             (True, "the suite or its fixtures have changed since, or it was made for another PATH"),

@@ -11,6 +11,7 @@ from dynobox import __version__
 from dynobox.assertions.base import Assertion, flattened
 from dynobox.plan.budgets import costs_money
 from dynobox.plan.cells import cells_of, matrix_size
+from dynobox.plan.narrowing import chosen, is_narrowed, later_filters, unmatched, unplanned
 from dynobox.plan.reach import unreached
 from dynobox.plan.skips import skip_of, unloadable, unplayable
 from dynobox.plan.steps import unshipped
@@ -33,7 +34,7 @@ from dynobox.suite.keys.scenario import Scenario
 from dynobox.suite.keys.script import Step
 from dynobox.suite.load import Suite
 from dynobox.suite.validation.slips import reserved_model
-from dynobox.suite.validation.tiers import in_order, named
+from dynobox.suite.validation.tiers import in_order
 from dynobox.suite.variables import expand
 
 MAX_TRIALS = 250_000
@@ -63,8 +64,7 @@ def build_plan(
         _check_size(suite, own, tier_name, iterations, len(trials))
         cells = list(_cells(suite, catalog, own, tier_name))
         # Narrowing PATH or --scenario may empty a tier. In a run of everything, an empty tier must be red.
-        narrowed = filters != Filters(tiers=filters.tiers) or suite.root / request.path != suite.directory
-        if not cells and narrowed and tier_name not in filters.tiers:
+        if not cells and is_narrowed(suite, request) and (filters.cells or tier_name not in filters.tiers):
             continue
         if tier.budget_usd and not not_run:
             _check_budget(tier_name, suite, catalog, cells)
@@ -78,12 +78,14 @@ def build_plan(
         tiers.append(
             PlannedTier(tier_name, gate, needs, tier.concurrency, tier.runs_on, not_run, tier.budget_usd)
         )
-    identity = digest(__version__, name, fingerprint, filters, *(trial.id for trial in trials))
+    identity = digest(
+        __version__, name, fingerprint, filters, *later_filters(filters), *(trial.id for trial in trials)
+    )
     problems = _placed(suite, suite.problems)
     warnings = _placed(suite, suite.warnings + unreached(suite, filters))
     # Otherwise the run is red already, with a better message.
-    if not problems and (trials or any(tier.not_run for tier in tiers)):
-        problems = _unmatched(suite, request)
+    if not problems and (trials or any(tier.not_run for tier in tiers) or filters.tags or filters.paths):
+        problems = tuple(Problem(Source(request.path), each) for each in unmatched(suite, filters))
         warnings += () if problems else _unplanned(suite, request, trials)
     return Plan(
         identity, __version__, root, tuple(tiers), tuple(trials), problems, warnings, name, request=request
@@ -120,29 +122,13 @@ def _check_size(suite: Suite, filters: Filters, name: str, iterations: int, plan
 
 
 def _scenarios(suite: Suite, filters: Filters, name: str) -> Iterator[Scenario]:
-    return (each for each in suite.scenarios if suite.holds(name, each) and named(each, filters.scenarios))
-
-
-def _unmatched(suite: Suite, request: PlanRequest) -> tuple[Problem, ...]:
-    return tuple(
-        Problem(Source(request.path), f"--scenario '{glob}' matches no scenario")
-        for glob in request.filters.scenarios
-        if not any(named(scenario, [glob]) for scenario in suite.scenarios)
-    )
+    return (each for each in suite.scenarios if suite.holds(name, each) and chosen(each, filters))
 
 
 def _unplanned(suite: Suite, request: PlanRequest, trials: Iterable[PlannedTrial]) -> tuple[Problem, ...]:
-    if not request.filters.scenarios:
-        return ()
     planned = {(trial.cell.scenario.source.file, trial.cell.scenario.id) for trial in trials}
     running = [each for each in suite.scenarios if (_relative(suite, each.source).file, each.id) in planned]
-    return tuple(
-        Problem(
-            Source(request.path), f"--scenario '{glob}' matches only scenarios that have no cell in this run"
-        )
-        for glob in request.filters.scenarios
-        if not any(named(scenario, [glob]) for scenario in running)
-    )
+    return tuple(Problem(Source(request.path), each) for each in unplanned(suite, request.filters, running))
 
 
 def _check_budget(name: str, suite: Suite, catalog: Catalog, cells: Iterable[PlannedTrial]) -> None:
@@ -162,7 +148,7 @@ def _check_budget(name: str, suite: Suite, catalog: Catalog, cells: Iterable[Pla
 
 
 def _left_out(name: str, tier: Tier, request: PlanRequest) -> str | None:
-    if not tier.events or request.event in tier.events:
+    if not tier.events or request.event in tier.events or request.filters.cells:
         return None
     if request.event:
         return f"it runs on {', '.join(tier.events)}, and this is {request.event}"
@@ -173,11 +159,14 @@ def _left_out(name: str, tier: Tier, request: PlanRequest) -> str | None:
 
 def _cells(suite: Suite, catalog: Catalog, filters: Filters, name: str) -> Iterator[PlannedTrial]:
     """One trial for each cell, whose id lacks the iteration."""
+    only = frozenset(filters.cells)
     for scenario in _scenarios(suite, filters, name):
         source, checked = _relative(suite, scenario.source), scenario.made.checked if scenario.made else None
         ref = ScenarioRef(scenario.id, scenario.name, source, scenario.target, checked)
         known: dict[tuple[PlannedClaim, ...], tuple[PlannedClaim, ...]] = {}
         for cell in cells_of(suite, name, scenario, ref, filters):
+            if only and _stem(cell) not in only:
+                continue
             if cell.variant and suite.config.variants[cell.variant].baseline:
                 cell = replace(cell, baseline=True)
             real = for_cell(scenario, suite.config, cell)

@@ -133,6 +133,12 @@ class Filters:
     backends: tuple[str, ...] = ()
     iterations: int | None = None
     permission_mode: PermissionMode | None = None
+    # A plan's id hashes the `repr`, and those below only when they are in use.
+    tags: tuple[str, ...] = field(default=(), repr=False, metadata=SPARSE)
+    # Where there are several PATHs: each, from the folder that holds them all, which stands as PATH.
+    paths: tuple[str, ...] = field(default=(), repr=False, metadata=SPARSE)
+    # Only these, each by its trials' id less the iteration, as `--failed` and `--watch` choose them.
+    cells: tuple[str, ...] = field(default=(), repr=False, metadata=SPARSE)
 
 
 @dataclass(frozen=True, slots=True)

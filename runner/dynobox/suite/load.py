@@ -12,6 +12,7 @@ from dynobox.suite.discover import SUITE_FILES, absolute, discover, matches, rep
 from dynobox.suite.keys.config import Config, Tier
 from dynobox.suite.keys.scenario import Scenario
 from dynobox.suite.passed_over import passed_over
+from dynobox.suite.paths import discover_all
 from dynobox.suite.reading.document import BadFile, amended, leaves, place
 from dynobox.suite.reading.review import Review
 from dynobox.suite.reading.scenario_file import SCRIPT_ENDING, read_scenarios
@@ -50,6 +51,7 @@ class Suite:
     warnings: tuple[Problem, ...] = ()
     modules: tuple[str, ...] = ()  # extensions, and the files that scenario files import
     whole: bool = False  # PATH is `directory`, so that every scenario is in sight
+    paths: tuple[Path, ...] = ()  # where there are several PATHs
 
     def holds(self, tier: str, scenario: Scenario) -> bool:
         if scenario.made:
@@ -69,13 +71,15 @@ def extension_files(path: Path) -> list[tuple[Path, Source]]:
     return []
 
 
-def load(path: Path, vocabulary: Vocabulary, config: Path | None = None) -> Suite:
+def load(
+    path: Path, vocabulary: Vocabulary, config: Path | None = None, paths: tuple[Path, ...] = ()
+) -> Suite:
     """What is wrong inside files is in `problems`. A missing `path` or a bad `config` raises DynoboxError."""
     path = absolute(path)
     if path.name in SUITE_FILES:
         path = path.parent
     folder = path if path.is_dir() else path.parent
-    found = discover(path, config)
+    found = discover_all(paths, config) if paths else discover(path, config)
     review = Review(vocabulary, [*found.problems, *vocabulary.problems])
     config_file, *rivals = suite_files(folder) or (None,)
     for rival in rivals:
@@ -83,6 +87,7 @@ def load(path: Path, vocabulary: Vocabulary, config: Path | None = None) -> Suit
             Source(str(rival)), f"there is also a {SUITE_FILES[0]} in this folder; keep one of them"
         )
     directory = config_file.parent if config_file else folder
+    in_sight = directory in (paths or (path,))
     declared, scenarios = None, []
     if not vocabulary.problems:  # or each use of what a broken extension adds would be an error too
         declared = _read_config(config_file, review) if config_file else Config()
@@ -94,11 +99,11 @@ def load(path: Path, vocabulary: Vocabulary, config: Path | None = None) -> Suit
     tier_files: dict[str, frozenset[str]] = dict.fromkeys(Config().tiers, frozenset())
     inner, misspelt = _inner_suites(directory, found.files), set[str]()
     if declared:
-        narrowed = path != directory and any(tier.scenarios for tier in declared.tiers.values())
+        narrowed = not in_sight and any(tier.scenarios for tier in declared.tiers.values())
         everything = {*found.files, *(discover(directory, config).files if narrowed else ())}
         tier_files = _tier_files(declared, directory, found.files, everything, review)
         check_coverage(declared, scenarios, tier_files, review)
-        if whole := path == directory and not review.problems:
+        if whole := in_sight and not review.problems:
             check_selection(declared, scenarios, review)
             check_variant_endpoints(declared, scenarios, review)
         misspelt = _check_names(declared, scenarios, inner, review, whole=whole)
@@ -111,7 +116,7 @@ def load(path: Path, vocabulary: Vocabulary, config: Path | None = None) -> Suit
             Source(str(file)), "these tiers are not used; give this file's folder as PATH to use them"
         )
     review.warnings += passed_over(found, review.modules)
-    if path.is_dir() and not review.problems:
+    if all(each.is_dir() for each in paths or (path,)) and not review.problems:
         _check_scripts(scenarios, review)
     guarded, secrets = _with_secrets(scenarios, (declared or Config()).secret_names, os.environ)
     secrets |= Secrets(review.secrets)
@@ -127,11 +132,12 @@ def load(path: Path, vocabulary: Vocabulary, config: Path | None = None) -> Suit
         problems=_redacted(_in_order(review.problems), secrets),
         warnings=_redacted(_in_order(review.warnings), secrets),
         modules=tuple(sorted(review.modules)),
-        whole=path == directory,
+        whole=in_sight,
+        paths=paths,
     )
 
 
-def for_check(path: Path, vocabulary: Vocabulary) -> Suite:
+def for_check(path: Path, vocabulary: Vocabulary, paths: tuple[Path, ...] = ()) -> Suite:
     """With no scenario file, and only the `check` tiers of the suite file, or one in their place."""
     path = absolute(path)
     folder, review = path if path.is_dir() else path.parent, Review(vocabulary, [*vocabulary.problems])
@@ -143,7 +149,9 @@ def for_check(path: Path, vocabulary: Vocabulary) -> Suite:
     directory = file.parent if file else folder
     root, no_files = repository_root(folder) or directory, dict.fromkeys(config.tiers, frozenset[str]())
     problems, modules = _in_order(review.problems), tuple(sorted(review.modules))
-    return Suite(root, directory, config, file, (), (), no_files, vocabulary, problems, modules=modules)
+    return Suite(
+        root, directory, config, file, (), (), no_files, vocabulary, problems, modules=modules, paths=paths
+    )
 
 
 def _read_config(file: Path, review: Review) -> Config | None:
