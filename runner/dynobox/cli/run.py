@@ -17,7 +17,7 @@ from dynobox.cli.options import (
     filter_options,
     jobs_option,
     name_option,
-    path_argument,
+    paths_argument,
     with_options,
 )
 from dynobox.cli.out import run_folder, writes_to
@@ -49,7 +49,7 @@ def _shard(text: str) -> Shard:
 
 
 _OPTIONS: tuple[Decorator, ...] = (
-    path_argument,
+    paths_argument,
     filter_options,
     event_option,
     click.option("--out", type=click.Path(file_okay=False, path_type=Path), help="The run folder."),
