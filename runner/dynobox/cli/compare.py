@@ -10,9 +10,10 @@ from dynobox.cli.options import names
 from dynobox.cli.tables import echo_table
 from dynobox.gate.comparison import Incomparable, against_controls, compare
 from dynobox.records.errors import DynoboxError, UsageError
-from dynobox.records.results import TrialResult
+from dynobox.records.results import TrialResult, stopped_tiers
 from dynobox.records.source import unknown_name
 from dynobox.report.comparisons import resources, row
+from dynobox.report.stops import LABEL
 from dynobox.text import counted, inert
 
 Results = Sequence[TrialResult]
@@ -34,6 +35,7 @@ def command(first: Path, second: Path | None, variants: tuple[str, ...], tiers: 
         if second
         else _variants(results, variants)
     )
+    stopped_a = stopped_tiers(results)
     for name_a, name_b, a, b in pairs:
         try:
             found = compare(a, b)
@@ -44,6 +46,10 @@ def command(first: Path, second: Path | None, variants: tuple[str, ...], tiers: 
         )
         rows = [*map(row, (found.overall, *found.claims)), *((*each, "", "") for each in resources(found))]
         echo_table(("", "A", "B", "B less A", "B is"), rows)
+        stopped_b = stopped_tiers(b) if second else stopped_a
+        for side, stopped, used in (("A", stopped_a, found.a), ("B", stopped_b, found.b)):
+            for tier in sorted(stopped & {each.cell.tier for each in used}):
+                click.echo(inert(f"In {side}, the tier '{tier}' {LABEL}, so its rates are no fair sample."))
         if found.unmatched:
             click.echo(
                 f"Left out: {counted(found.unmatched, 'trial')} with no counterpart on the other side.\n"

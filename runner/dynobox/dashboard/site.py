@@ -13,6 +13,7 @@ from dynobox.dashboard.markup import Dot, Markup, chart, page, table, tag
 from dynobox.dashboard.summary import SavedCell, SavedRun, SavedTarget
 from dynobox.records.money import dollars
 from dynobox.report.figures import rate
+from dynobox.report.stops import LABEL
 from dynobox.store.files import write_text
 from dynobox.text import counted, duration
 
@@ -131,7 +132,7 @@ def _target(points: Sequence[Point]) -> Iterator[Markup]:
 def _dots(point: Point) -> tuple[Dot, Dot, Dot]:
     totals, place = point.totals, (_when(point.run), run_path(point.run))
     judged, shard = totals.passed + totals.failed, point.run.shard is not None
-    partial = bool(totals.lost) or shard
+    partial = bool(totals.lost) or shard or totals.stopped
     priced = not totals.unknown_cost or totals.unknown_cost < totals.live_trials
     flaky = counted(len(point.flaky), "cell") if judged else "nothing judged"
     return (
@@ -160,6 +161,7 @@ def _rate(totals: Totals) -> str:
     passed, judged = sum(t.passed for t in totals), sum(t.passed + t.failed for t in totals)
     rest = {"skipped": sum(t.skipped for t in totals), "unfinished": sum(t.lost for t in totals)}
     words = rate(passed, judged)[0] if judged else "nothing judged"
+    words += f", {LABEL}" if any(t.stopped for t in totals) else ""
     return ", ".join((words, *(f"{number:,} {word}" for word, number in rest.items() if number)))
 
 
@@ -174,6 +176,7 @@ def _cost(totals: Totals) -> str:
 def _trials(cell: SavedCell) -> Markup:
     counts = {"passed": cell.passed, "failed": cell.failed, "skipped": cell.skipped, "unfinished": cell.lost}
     words = [f"{number:,} {word}" for word, number in counts.items() if number]
-    words += [word for word, holds in (("after a re-run", cell.retried), ("control", cell.control)) if holds]
+    marks = (("after a re-run", cell.retried), ("control", cell.control), (LABEL, cell.stopped))
+    words += [word for word, holds in marks if holds]
     colour = "failed" if cell.failed or cell.lost else "passed" if cell.passed else "note"
     return tag("span", ", ".join(words), class_="note" if cell.control else colour)

@@ -12,7 +12,7 @@ from pydantic.alias_generators import to_camel
 from dynobox.gate.spend import spend_of
 from dynobox.records.money import Spend
 from dynobox.records.plan import Cell
-from dynobox.records.results import Outcome, TrialResult, grouped
+from dynobox.records.results import Outcome, TrialResult, grouped, stopped_tiers
 from dynobox.records.status import Status
 from dynobox.redaction.secrets import Secrets
 from dynobox.report.digest import gate_reasons
@@ -50,6 +50,7 @@ class SavedTarget(Part):
     live_trials: Count
     known_usd: Annotated[Decimal, Field(ge=0, le=10**12)]
     unknown_cost: Count  # live trials whose cost is not known
+    stopped: bool = False  # some of its trials are of a tier that stopped early
 
 
 class SavedCell(Part):
@@ -63,6 +64,7 @@ class SavedCell(Part):
     lost: Count = 0
     retried: bool = False  # a later attempt replaced a failure
     control: bool = False
+    stopped: bool = False  # its tier stopped early
     cause: Text = ""
 
 
@@ -120,7 +122,11 @@ def condense(outcome: Outcome, run_id: str, at: datetime, secrets: Secrets) -> S
     by_target = grouped(results, lambda each: names[each.cell.scenario.target])
     by_cell = grouped(results, lambda each: each.cell)
     retried = {trial for tier in outcome.tiers.values() for trial in tier.flaky}
-    cells = [_cell(cell, own, names[cell.scenario.target], retried, clean) for cell, own in by_cell.items()]
+    stopped = stopped_tiers(results)
+    cells = [
+        _cell(cell, own, names[cell.scenario.target], retried, stopped, clean)
+        for cell, own in by_cell.items()
+    ]
     seen = sorted((each.trial, each.status, each.duration_ms) for each in results)
     run = SavedRun(
         id=run_id,
@@ -134,7 +140,7 @@ def condense(outcome: Outcome, run_id: str, at: datetime, secrets: Secrets) -> S
         shard=outcome.shard,
         duration_ms=outcome.duration_ms,
         reasons=tuple(map(clean, gate_reasons(outcome)[:MAX_REASONS])),
-        targets=tuple(_target(name, own) for name, own in sorted(by_target.items())),
+        targets=tuple(_target(name, own, stopped) for name, own in sorted(by_target.items())),
         cells=(),
         cells_left_out=len(cells),
     )
@@ -160,7 +166,7 @@ def _counts(results: Results) -> dict[str, int]:
     return {"passed": passed, "failed": failed, "skipped": skipped, "lost": lost}
 
 
-def _target(name: str, results: Results) -> SavedTarget:
+def _target(name: str, results: Results, stopped: Collection[str]) -> SavedTarget:
     """A control is meant to fail, so it counts only towards the cost."""
     spend = spend_of(results) or Spend()
     return SavedTarget(
@@ -169,10 +175,18 @@ def _target(name: str, results: Results) -> SavedTarget:
         live_trials=spend.trials,
         known_usd=spend.known_usd,
         unknown_cost=spend.unknown,
+        stopped=any(each.cell.tier in stopped for each in results),
     )
 
 
-def _cell(cell: Cell, results: Results, target: str, retried: Collection[str], clean: Clean) -> SavedCell:
+def _cell(
+    cell: Cell,
+    results: Results,
+    target: str,
+    retried: Collection[str],
+    stopped: Collection[str],
+    clean: Clean,
+) -> SavedCell:
     worst = min(results, key=lambda each: (not each.status.failed, each.status is Status.PASSED))
     return SavedCell(
         key=key_of(cell.tier, cell.scenario.source.file, cell.scenario.id, cell.column),
@@ -182,6 +196,7 @@ def _cell(cell: Cell, results: Results, target: str, retried: Collection[str], c
         **_counts(results),
         retried=any(each.trial in retried for each in results),
         control=cell.baseline,
+        stopped=cell.tier in stopped,
         cause=clean(_cause(worst)),
     )
 

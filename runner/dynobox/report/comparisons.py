@@ -7,7 +7,7 @@ from dynobox.gate.comparison import Comparison, Difference, Incomparable, agains
 from dynobox.gate.spend import spend_of
 from dynobox.records.money import dollars
 from dynobox.records.results import Outcome, TrialResult
-from dynobox.report import digest
+from dynobox.report import digest, stops
 from dynobox.text import counted, duration
 
 
@@ -41,8 +41,9 @@ def _cost(results: Sequence[TrialResult]) -> str:
 def with_controls(outcome: Outcome) -> Iterator[tuple[str, Comparison | None]]:
     """For each tier with a `baseline` variant: does each other variant help? One shard sees too little."""
     for tier, results in digest.by_tier(outcome).items() if outcome.shard is None else ():
+        label = f" ({stops.LABEL})" if any(each.decided for each in results) else ""
         for control, name, a, b in against_controls(results):
-            title = f"{tier}: {name} against {control}"
+            title = f"{tier}: {name} against {control}{label}"
             try:
                 found = compare(a, b)
             except Incomparable as error:

@@ -8,9 +8,9 @@ from typing import Literal
 from dynobox.gate.spend import spend_of
 from dynobox.records.money import Spend, dollars
 from dynobox.records.plan import Cell, ScenarioRef
-from dynobox.records.results import Outcome, TrialResult, grouped
+from dynobox.records.results import Outcome, TierVerdict, TrialResult, grouped
 from dynobox.records.status import Status, Verdict
-from dynobox.report import things
+from dynobox.report import stops, things
 from dynobox.report.explain import case_name, examples, located, own_warnings, place, status_words, trial_name
 from dynobox.text import counted, duration, first_few, one_line
 
@@ -55,6 +55,11 @@ def verdict_words(verdict: Verdict, outcome: Outcome) -> str:
     return "undecided" if outcome.shard and verdict is Verdict.PASSED else verdict.value
 
 
+def tier_words(tier: TierVerdict, outcome: Outcome) -> str:
+    """For the title of a table of rates."""
+    return verdict_words(tier.verdict, outcome) + (f", {stops.LABEL}" if tier.stopped else "")
+
+
 def shard_notice(outcome: Outcome) -> str:
     return (
         f"Only shard {outcome.shard} of {outcome.plan.shards}. The gate gives the verdict, from all shards."
@@ -84,8 +89,9 @@ def gate_reasons(outcome: Outcome) -> list[str]:
 
 def skips(outcome: Outcome) -> list[tuple[str, str]]:
     """Each distinct kind and reason, with the trials that it holds for."""
-    untold = (each for each in outcome.results if each.skip and not things.tells_skip(each))
-    trials = things.skipped(outcome) + _with_examples((each.why_skipped, each) for each in untold)
+    untold = (x for x in outcome.results if x.skip and not (x.decided or things.tells_skip(x)))
+    trials = stops.notes(outcome) + things.skipped(outcome)
+    trials += _with_examples((each.why_skipped, each) for each in untold)
     skipped = (case for result in outcome.results for case in result.cases if case.status == "skipped")
     cases = grouped(skipped, lambda case: case.message)
     return trials + [
@@ -164,7 +170,7 @@ def _table(tier: str, results: list[TrialResult], max_rows: int | None, outcome:
     left_out = " and ".join(counted(number, noun) for number, noun in cut if number)
     title = f"Tier {one_line(tier)}" + (f" (model {one_line(model)})" if model else "")
     if tier in outcome.tiers:
-        title += f": {verdict_words(outcome.tiers[tier].verdict, outcome)}"
+        title += f": {tier_words(outcome.tiers[tier], outcome)}"
     return Table(title, tuple(one_line(column, 70) for column in kept), rows, left_out)
 
 

@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from dynobox.gate.statistics import MIN_SAMPLES, pass_power, score, wilson
 from dynobox.records.plan import Cell, PlannedClaim
-from dynobox.records.results import Outcome, TrialResult, grouped
+from dynobox.records.results import Outcome, TrialResult, grouped, stopped_tiers
 from dynobox.records.status import Status
+from dynobox.report.stops import LABEL
 from dynobox.report.things import in_table
 from dynobox.text import one_line, percent
 
@@ -29,6 +30,9 @@ class Figures:
         parts = (f"pass rate {self.rate}, {self.interval}", self.power, self.score and f"score {self.score}")
         return "; ".join(filter(None, parts)) if self.rate else ""
 
+    def labelled(self, stopped: bool) -> "Figures":
+        return replace(self, rate=f"{self.rate}, {LABEL}") if stopped and self.rate else self
+
 
 def rate(passed: int, total: int) -> tuple[str, str]:
     low, high = map(percent, wilson(passed, total))
@@ -48,7 +52,8 @@ def figures(results: Iterable[TrialResult]) -> Figures:
 def gated(results: Sequence[TrialResult]) -> Figures:
     if all(map(in_table, results)):  # proofs of different things are no samples of one rate
         return Figures()
-    return figures(result for result in results if not result.cell.baseline)
+    found = figures(result for result in results if not result.cell.baseline)
+    return found.labelled(any(result.decided for result in results))
 
 
 def _power(judged: Sequence[TrialResult]) -> str:
@@ -74,7 +79,8 @@ Row = tuple[str, str, Figures]  # tier, name
 
 
 def by_harness(outcome: Outcome) -> list[Row]:
-    return _rows((each for each in outcome.results if each.cell.harness and not each.cell.baseline), _harness)
+    agents = (each for each in outcome.results if each.cell.harness and not each.cell.baseline)
+    return _labelled(_rows(agents, _harness), outcome)
 
 
 def _harness(cell: Cell) -> str:
@@ -83,7 +89,13 @@ def _harness(cell: Cell) -> str:
 
 def by_variant(outcome: Outcome) -> list[Row]:
     varied = (each for each in outcome.results if each.cell.variant)
-    return _rows(varied, lambda cell: f"{cell.variant}{' (control)' if cell.baseline else ''}")
+    rows = _rows(varied, lambda cell: f"{cell.variant}{' (control)' if cell.baseline else ''}")
+    return _labelled(rows, outcome)
+
+
+def _labelled(rows: Iterable[Row], outcome: Outcome) -> list[Row]:
+    stopped = stopped_tiers(outcome.results)
+    return [(tier, name, found.labelled(tier in stopped)) for tier, name, found in rows]
 
 
 def _rows(results: Iterable[TrialResult], name_of: Callable[[Cell], str]) -> list[Row]:
@@ -105,10 +117,11 @@ def by_claim(outcome: Outcome) -> list[Row]:
                 entry[1] += 1
     ranked = sorted(counts.items(), key=lambda item: item[1][0] / item[1][1])
     rates = {pair: Figures(*rate(*pair)) for pair in {(passed, total) for passed, total in counts.values()}}
-    return [
+    rows = (
         (tier, f"{scenario} › {claim.label or claim.type}", rates[passed, total])
         for (tier, scenario, claim), (passed, total) in ranked
-    ]
+    )
+    return _labelled(rows, outcome)
 
 
 def conditions(outcome: Outcome) -> list[tuple[str, str]]:

@@ -252,7 +252,7 @@ def _why_skipped(seen: _Sighting) -> str:
     skip, waiver = seen.result.skip, seen.claim.finding.waiver
     if seen.state is State.SKIPPED and waiver:
         return f"{skip.kind}: {waiver}" if skip else waiver
-    return seen.result.why_skipped
+    return "" if seen.result.decided else seen.result.why_skipped  # that is told for the whole tier
 
 
 def tells_skip(result: TrialResult) -> bool:

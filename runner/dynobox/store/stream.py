@@ -179,6 +179,7 @@ def summary_record(outcome: Outcome) -> dict[str, Any]:
     harnesses = list(dict.fromkeys(cell.column for cell in by_cell if cell.harness))
     iterations = max((result.iteration for result in results), default=0)
     counts = Counter(result.status for result in results)
+    stopped = {name: encode(tier.stopped) for name, tier in outcome.tiers.items() if tier.stopped}
     failed = [result.trial for result in results if result.red]
     return {
         "schema": SCHEMA,
@@ -199,8 +200,12 @@ def summary_record(outcome: Outcome) -> dict[str, Any]:
             "scenarios": [{"id": scenario.id, "name": scenario.name} for scenario in scenarios],
             "harnesses": harnesses,
             "iterations": iterations,
-            "cells": [_cell(cell, each) for cell, each in by_cell.items()],
+            "cells": [
+                _cell(cell, each) | ({"stoppedEarly": True} if cell.tier in stopped else {})
+                for cell, each in by_cell.items()
+            ],
         },
+        **({"stoppedEarly": stopped} if stopped else {}),
         "failedJobs": failed,
         "warningJobs": [result.trial for result in results if result.warnings],
     }

@@ -75,7 +75,7 @@ class Terminal(Reporter):
         self._done += 1
         self._failed += result.red
         self._progress()
-        if self._verbose or result.red or not self._screen.live:
+        if self._verbose or result.red or not (self._screen.live or result.decided):
             claims = _claims(result) if self._verbose else ()
             self._screen.show(
                 [_trial(result), *_turns(result), *claims, *(_internals(result) if self._debug else ())]
