@@ -6,7 +6,8 @@ from dataclasses import replace
 from fractions import Fraction
 
 from dynobox.gate.rules import rerun
-from dynobox.gate.skips import forbidden_skip
+from dynobox.gate.skips import doubted_outage, forbidden_skip
+from dynobox.gate.spend import in_place_of
 from dynobox.gate.statistics import score
 from dynobox.records.plan import GateRules, Plan, PlannedClaim, PlannedTrial
 from dynobox.records.results import Attempt, Claim, TrialResult, unjudged
@@ -27,6 +28,9 @@ class Merged:
         self._highest: dict[int | None, int] = defaultdict(int)
         self._found: dict[str, TrialResult] = {}
         self._failed_earlier: set[str] = set()
+        self._all: dict[str, list[TrialResult]] = defaultdict(list)  # of every attempt
+        self.overruled: dict[str, TrialResult] = {}  # skips that left an earlier failure standing
+        self.doubted: dict[str, str] = {}  # why each `provider` skip that is not believed is not
         # What makes a shard's results untrustworthy. None: it could be any shard's.
         self.damage: dict[int | None, list[str]] = defaultdict(list)
 
@@ -39,11 +43,22 @@ class Merged:
         for attempt, stray in zip(attempts, strays, strict=True):
             if not self._replaced(attempt):
                 self._note(attempt, stray, bool(short) if attempt.shard is None else attempt.shard in short)
+        self._keep_failures()
 
     def result(self, trial: PlannedTrial) -> TrialResult:
-        return self._found.get(trial.id) or replace(
+        found = self._found.get(trial.id) or replace(
             unjudged(trial, Status.MISSING), plan=self._plan.id, attempt=self._latest(trial.shard) or 1
         )
+        others = [each for each in self._all.get(trial.id, ()) if each is not found]
+        return in_place_of(found, others) if others else found
+
+    def _keep_failures(self) -> None:
+        """A skip has seen nothing, so it erases none. `decided` is confirmed for a failure too."""
+        for trial, found in self._found.items():
+            failures = [each for each in self._all[trial] if each.status.failed]
+            if failures and found.status is Status.SKIPPED and not found.decided:
+                self.overruled[trial] = found
+                self._found[trial] = max(failures, key=lambda each: (self._harm(each), each.attempt))
 
     def flaky(self, result: TrialResult) -> bool:
         return result.trial in self._failed_earlier and not result.status.failed
@@ -63,10 +78,15 @@ class Merged:
             trial = self._planned.get(result.trial)
             if trial is None or not self._as_planned(result, trial):
                 strays += 1
-            elif attempt.number < self._latest(attempt.shard or trial.shard):
+                continue
+            self._all[trial.id].append(result)
+            if attempt.number < self._latest(attempt.shard or trial.shard):
                 if result.status.failed:
                     self._failed_earlier.add(trial.id)
-            elif (rival := self._found.get(trial.id)) is None or self._harm(result) > self._harm(rival):
+                continue
+            if why := doubted_outage(result, trial):
+                self.doubted[trial.id] = why
+            if (rival := self._found.get(trial.id)) is None or self._harm(result) > self._harm(rival):
                 self._found[trial.id] = result
         return strays
 

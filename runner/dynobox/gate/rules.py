@@ -1,14 +1,14 @@
 """The rules of one tier's gate, and the wording of the reasons for which one is not met."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from fractions import Fraction
 
 from dynobox.gate.comparison import Incomparable, compare
 from dynobox.gate.skips import forbidden_skip
 from dynobox.gate.statistics import score
-from dynobox.records.plan import Cell, GateRules, Skip
+from dynobox.records.plan import Cell, GateRules
 from dynobox.records.results import TrialResult, grouped
 from dynobox.records.status import Status
 from dynobox.text import counted, percent
@@ -44,18 +44,31 @@ def critical(results: Sequence[TrialResult], shards: int) -> list[str]:
 
 
 def skips(results: Sequence[TrialResult], rules: GateRules, shards: int) -> list[str]:
-    found = grouped((each for each in results if forbidden_skip(each, rules)), lambda each: each.skip)
+    found = grouped((each for each in results if forbidden_skip(each, rules)), _why)
     return few(
         [
-            f"{counted(len(own), 'trial')} skipped {_why(skip)}{where((each.shard for each in own), shards)}"
-            for skip, own in found.items()
+            f"{counted(len(own), 'trial')} skipped {why}{where((each.shard for each in own), shards)}"
+            for why, own in found.items()
         ]
     )
 
 
-def _why(skip: Skip | None) -> str:
-    if skip is None:
+def doubted_outages(results: Sequence[TrialResult], doubts: Mapping[str, str], shards: int) -> list[str]:
+    found = grouped((each for each in results if each.trial in doubts), lambda each: doubts[each.trial])
+    return few(
+        [
+            f"{counted(len(own), 'trial')} skipped as provider, which the gate cannot confirm: "
+            f"{why}{where((each.shard for each in own), shards)}"
+            for why, own in found.items()
+        ]
+    )
+
+
+def _why(result: TrialResult) -> str:
+    if (skip := result.skip) is None:
         return "with no reason"
+    if result.provider_down and not skip.broken_promise:  # the headline has the reason
+        return "as provider, which is not in allowSkips"
     if skip.broken_promise:
         return f"for a capability that the harness or backend declares: {skip.reason}"
     return f"as {skip.kind}, which is not in allowSkips: {skip.reason}"

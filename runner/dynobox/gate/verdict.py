@@ -94,6 +94,10 @@ def _verdicts(
         reasons += few(list(dict.fromkeys(note for notes in damage for note in notes)))
         if results or shard is None:
             reasons += _broken_rules(tier, results, elsewhere[name], plan.shards, blocked=bool(unmet))
+        reasons += rule.doubted_outages(results, merged.doubted, plan.shards)
+        if tier.gate and not unmet:
+            hidden = (merged.overruled.get(each.trial) for each in results if not each.cell.baseline)
+            reasons += rule.skips(list(filter(None, hidden)), tier.gate, plan.shards)
         reasons += (
             regressions(results, baseline) if tier.gate and tier.gate.no_regression and shard is None else ()
         )
@@ -142,7 +146,8 @@ def _broken_rules(
 def _counts(result: TrialResult) -> bool:
     """A trial of `check` that skips for one thing has still judged the others."""
     shown = any(each.planned.thing and each.finding.status is ClaimStatus.PASSED for each in result.claims)
-    return (result.status.judged or (result.status is Status.SKIPPED and shown)) and not result.cell.baseline
+    partly = result.status is Status.SKIPPED and shown and not result.provider_down
+    return (result.status.judged or partly) and not result.cell.baseline
 
 
 def _passing(trial: PlannedTrial) -> TrialResult:

@@ -4,6 +4,7 @@ import traceback
 from enum import IntEnum
 
 from dynobox.records.status import SkipKind, Status
+from dynobox.records.trouble import Outage
 
 EXTENSION_MARK = "__dynobox_extension__"  # a global of each extension module
 # An extension that calls `sys.exit(0)` must not end the run green.
@@ -51,6 +52,12 @@ class Skipped(TrialFault):
         super().__init__(reason)
         self.kind = kind
         self.capability = capability
+
+
+class ProviderDown(Skipped):
+    def __init__(self, outage: Outage, reason: str) -> None:
+        super().__init__(SkipKind.PROVIDER, reason)
+        self.outage = outage
 
 
 def blamed_on_extension(error: BaseException) -> str | None:

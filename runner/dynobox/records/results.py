@@ -1,7 +1,7 @@
 """What trials and gates conclude."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import Literal, TypeVar
 
@@ -10,6 +10,7 @@ from dynobox.records.money import Spend
 from dynobox.records.plan import Cell, Checkout, Plan, PlannedClaim, PlannedTrial, Skip
 from dynobox.records.sparse import SPARSE
 from dynobox.records.status import ClaimStatus, SkipKind, Status, Verdict
+from dynobox.records.trouble import Outage
 from dynobox.records.turns import Turn
 
 T = TypeVar("T")
@@ -72,6 +73,15 @@ class JunitCase:
 
 
 @dataclass(frozen=True, slots=True)
+class Try:
+    """One start of a trial on a live model."""
+
+    attempt: int
+    usage: Usage | None
+    duration_ms: int = 0  # tells it from another start that used as much
+
+
+@dataclass(frozen=True, slots=True)
 class TrialResult:
     trial: str
     cell: Cell
@@ -95,6 +105,24 @@ class TrialResult:
     work_dir: str | None = None  # kept by --debug
     complaints: tuple[str, ...] = ()  # each is among the warnings too
     turns: tuple[Turn, ...] = ()  # where the scenario has replies or a persona
+    outage: Outage | None = field(default=None, metadata=SPARSE)
+    # Those that this result replaced, which were paid for all the same.
+    earlier_tries: tuple[Try, ...] = field(default=(), metadata=SPARSE)
+    carried_from: int | None = field(default=None, metadata=SPARSE)  # the earlier attempt that ran it
+
+    @property
+    def ran_in(self) -> int:
+        return self.carried_from or self.attempt
+
+    @property
+    def as_it_ran(self) -> "TrialResult":
+        """Without what a later attempt or the gate has added."""
+        return replace(self, attempt=self.ran_in, carried_from=None, earlier_tries=())
+
+    @property
+    def provider_down(self) -> bool:
+        """As it says. The gate checks its grounds."""
+        return self.status is Status.SKIPPED and self.skip is not None and self.skip.kind is SkipKind.PROVIDER
 
     @property
     def duration_ms(self) -> int:

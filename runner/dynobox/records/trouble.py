@@ -28,6 +28,26 @@ _REFUSED = re.compile(
     r"api[ _]key[ _](not[ _]valid|invalid)|invalid[ _](api[ _]key|model)|model[ _]not[ _]found|unknown model",
     re.IGNORECASE,
 )
+# Gateways and local servers answer 500 also for a wrong key, or for a request that they cannot take.
+_ASKERS_FAULT = re.compile(
+    r"""invalid[ _-]?(request | argument | (json[ _])?schema | url) | bad[ _]?request
+    | authentication[ _]?error
+    | context[ _]?(length | window | size) | prompt\ is\ too\ long | jinja | chat\ template
+    | schema\ conversion | certificate | ENOTFOUND | not\ known | nodename""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_UNDER_TEST = re.compile(r"\b(mcp|hooks?)\b(?![.-])", re.IGNORECASE)  # a CLI quotes their errors too
+# With no status, only these words show an outage.
+_DOWN = re.compile(
+    r"""overloaded | \b(server|api)_error | internal\ (server\ )?error | service[ _]unavailable
+    | E(CONN(REFUSED|RESET|ABORTED) | TIMEDOUT | PIPE | HOSTUNREACH) | socket\ hang\ up | broken\ pipe
+    | connection\ ?(was\ )?(refused | reset | closed | aborted | error | failed | lost)
+    | closed\ connection
+    | (unable\ to | cannot)\ connect | no\ route\ to\ host | fetch\ failed | error\ sending\ request
+    | stream\ (disconnected | closed | ended) | cut\ short | premature\ close | other\ side\ closed
+    | \bterminated\b | timed\ out""",
+    re.IGNORECASE | re.VERBOSE,
+)
 _SPAN = r"(\d{1,9}(?:\.\d+)?) ?(ms|milli|h|m|s)[a-z]*"
 _WAIT = re.compile(rf"(?:try again|retry) (?:in|after) ((?:{_SPAN} ?)+)")
 _SECONDS = {"ms": 0.001, "milli": 0.001, "s": 1, "m": 60, "h": 3600}
@@ -85,9 +105,37 @@ class Trouble:
         )
 
     @property
+    def outage(self) -> bool:
+        """The provider was down, overloaded or limiting the rate, and nothing suggests a fault of ours."""
+        if not self.passing or _UNDER_TEST.search(self.message):
+            return False
+        if self.limited:
+            return True
+        if _ASKERS_FAULT.search(self.message) or _REFUSED.search(self.message):
+            return False
+        if self.status is None:
+            return _DOWN.search(self.message) is not None
+        return self.status == 408 or (500 <= self.status < 600 and self.status not in (501, 505))
+
+    @property
     def _about_a_limit(self) -> bool:
         return self.status in (402, 429) or bool(_LIMITED.search(self.message) or _QUOTA.search(self.message))
 
     def __str__(self) -> str:
         said = self.message or "no message"
         return f"HTTP {self.status}: {said}" if self.status and str(self.status) not in said else said
+
+
+@dataclass(frozen=True, slots=True)
+class Outage:
+    """The grounds of a `provider` skip."""
+
+    provider: str  # its model, and its host where that is known
+    status: int | None
+    message: str
+    tries: int = 1  # how often the trial met it; 0 if it was not started, since others had
+    retry_after: float = 0.0
+
+    @property
+    def trouble(self) -> Trouble:
+        return Trouble(self.status, self.message, self.retry_after)

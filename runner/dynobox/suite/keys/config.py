@@ -61,6 +61,10 @@ class Selector(When):
 Selectors = Annotated[tuple[Selector, ...], BeforeValidator(listed)]
 
 
+class Retries(Placed):
+    provider: int = Field(default=0, ge=0, le=10)
+
+
 class Tier(Placed):
     scenarios: Texts = ()  # globs from the suite file's folder; none means every file, unless it has `check`
     check: Annotated[StrictBool | Texts, BeforeValidator(typed)] = False  # globs, likewise
@@ -73,6 +77,7 @@ class Tier(Placed):
     exclude: Selectors = ()
     iterations: int = Field(default=1, ge=1, le=10_000)
     stop_early: bool = False
+    retries: Retries = Field(default_factory=Retries)
     needs: Texts = ()
     events: Texts = ()
     concurrency: int | None = Field(default=None, ge=1, le=256)
