@@ -20,7 +20,7 @@ inputs:
     description: Keep one comment on the pull request up to date
     default: "false"
   token:
-    description: Used only to post the comment
+    description: Used only to post the comment, to read the default branch's artifacts and to fetch the base commit
     default: ${{ github.token }}
   path:
     description: Scenario file or folder, or the folder to check, relative to working-directory. Default is that folder
@@ -39,7 +39,13 @@ inputs:
   keep:
     description: Whose evidence to keep, one of failed, all and none
   baseline:
-    description: Folder or zip of an earlier run, for gates with noRegression
+    description: For gates with noRegression, auto for the default branch's latest results, or the folder or zip of an earlier run
+  rebaseline:
+    description: On the default branch, make this run the baseline even where it is red
+    default: "false"
+  history:
+    description: Upload a dashboard of the default branch's runs as an artifact
+    default: "false"
   install:
     description: Install the pinned agent CLIs that the plan needs
     default: "true"
@@ -83,6 +89,9 @@ outputs:
   evidence-url:
     description: Address of the evidence artifact, or empty when none was uploaded
     value: ${{ steps.evidence.outputs.artifact-url }}
+  dashboard-dir:
+    description: With history, the absolute path of the dashboard, a static site
+    value: ${{ steps.remember.outputs.dashboard-path }}
 
 runs:
   using: composite
@@ -175,6 +184,8 @@ runs:
         DYNOBOX_INPUT_KEEP: ${{ inputs.keep }}
         DYNOBOX_INPUT_DEADLINE: ${{ inputs.deadline }}
         DYNOBOX_INPUT_BASELINE: ${{ inputs.baseline }}
+        DYNOBOX_INPUT_REBASELINE: ${{ inputs.rebaseline }}
+        DYNOBOX_INPUT_HISTORY: ${{ inputs.history }}
         DYNOBOX_INPUT_INSTALL: ${{ inputs.install }}
         DYNOBOX_INPUT_NAME: ${{ inputs.name }}
         DYNOBOX_INPUT_UPLOAD: ${{ inputs.upload }}
@@ -196,6 +207,16 @@ runs:
       with:
         pattern: ${{ steps.begin.outputs.results }}
         path: ${{ steps.begin.outputs.work }}/results
+
+    # A step that gets the token loads no suite, and never runs beside a trial.
+    - id: recall
+      name: Fetch the baseline and history
+      if: steps.begin.outputs.recall != ''
+      shell: bash
+      env:
+        DYNOBOX_WORK: ${{ steps.begin.outputs.work }}
+        DYNOBOX_INPUT_TOKEN: ${{ inputs.token }}
+      run: exec "$RUNNER_TEMP/dynobox-runner/bin/python" -I -u -m dynobox action recall 2>&1
 
     - id: timings
       name: Restore timings
@@ -265,6 +286,16 @@ runs:
       # exec, because a cancelled job signals only the step's first process. One stream keeps lines in order.
       run: exec "$RUNNER_TEMP/dynobox-runner/bin/python" -I -u -m dynobox action perform 2>&1
 
+    - id: remember
+      name: Update the baseline and history
+      if: ${{ !cancelled() && steps.begin.outputs.recall != '' }}
+      continue-on-error: true
+      shell: bash
+      env:
+        DYNOBOX_WORK: ${{ steps.begin.outputs.work }}
+        DYNOBOX_OWN_RUN: ${{ steps.recall.outputs.own-run }}
+      run: exec "$RUNNER_TEMP/dynobox-runner/bin/python" -I -u -m dynobox action remember 2>&1
+
     - id: finish
       name: Collect the artifacts
       if: always() && steps.begin.outputs.work != ''
@@ -292,6 +323,26 @@ runs:
         if-no-files-found: error
         include-hidden-files: true
 
+    - name: Upload the baseline and history
+      if: always() && steps.remember.outputs.state-path != ''
+      continue-on-error: true
+      uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
+      with:
+        name: ${{ steps.remember.outputs.state-name }}
+        path: ${{ steps.remember.outputs.state-path }}
+        if-no-files-found: error
+        overwrite: true
+
+    - name: Upload the dashboard
+      if: always() && steps.remember.outputs.dashboard-path != ''
+      continue-on-error: true
+      uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
+      with:
+        name: ${{ steps.remember.outputs.dashboard-name }}
+        path: ${{ steps.remember.outputs.dashboard-path }}
+        if-no-files-found: error
+        include-hidden-files: true
+
     - id: save-timings
       name: Cache timings
       if: always() && steps.dynobox.outputs.timed != ''
@@ -301,7 +352,6 @@ runs:
         path: ${{ steps.begin.outputs.timings-path }}
         key: ${{ steps.begin.outputs.timings-key }}
 
-    # The only step that gets the token. It starts after the last trial has ended.
     - id: comment
       name: Comment on the pull request
       if: ${{ !cancelled() && steps.begin.outputs.comment != '' }}

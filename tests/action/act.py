@@ -5,9 +5,11 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+from tests.action import github
 from tests.packaging.checkout import (
     BASE_PYTHON,
     TOOLS,
@@ -79,35 +81,45 @@ def _local_actions(action):
 
 def act(scratch, workflow, files, *, env=None, event="push"):
     """Runs `workflow` in a new repository that holds `files`. `env` is given to every step."""
+    repository = commit_all(write(scratch / "repository", {**files, WORKFLOW: workflow}))
+    call("git", "remote", "add", "origin", "https://example.test/org/project.git", cwd=repository)
+    return act_in(scratch, repository, scratch / "github", env=env, event=event)
+
+
+def act_in(scratch, checkout, server, number=1, *, env=None, event="push", branch="main", payload=None):
+    """Runs the workflow of a checkout as run `number`. The folder `server` has GitHub's earlier runs."""
     # act 0.2.89 does not lock its table of local actions, so parallel jobs now and then crash act itself.
     for attempt in range(3):
         folder = scratch / f"again-{attempt}" if attempt else scratch
-        run = _act_once(folder, workflow, files, env, event)
+        shutil.rmtree(server / "runs" / str(number), ignore_errors=True)
+        store = github.start_run(server, number, event, branch)
+        more = {"GITHUB_RUN_ID": number, **(env or {})}
+        run = _act_once(
+            write(folder, {"event.json": json.dumps(payload or {})}), checkout, store, more, event
+        )
         if "fatal error: concurrent map" not in run.log:
             break
     return run
 
 
-def _act_once(scratch, workflow, files, env, event):
-    repository = commit_all(write(scratch / "repository", {**files, WORKFLOW: workflow}))
-    call("git", "remote", "add", "origin", "https://example.test/org/project.git", cwd=repository)
-    store = scratch / "store"
-    store.mkdir()
+def _act_once(scratch, repository, store, env, event):
     temp = scratch / "tmp"  # a killed job cannot remove its scratch
     temp.mkdir()
     standins = {"STANDIN_PYTHON": BASE_PYTHON, "STANDIN_STORE": store}
-    step_env = {**offline_env(), "npm_config_offline": "true", "TMPDIR": temp, **standins, **(env or {})}
+    step_env = {**offline_env(), "npm_config_offline": "true", "TMPDIR": temp, **standins, **env}
     argv = [
         *_own_network(),
+        *(sys.executable, "-P", github.__file__, store.parents[2]),
         TOOLS / "act",
         event,
+        f"--eventpath={scratch / 'event.json'}",
         f"--workflows={WORKFLOW}",
         "--json",
         "--platform=ubuntu-latest=-self-hosted",
         # Left alone, act fetches actions, looks for an engine, asks gh for a token and listens outward.
         "--action-offline-mode",
         "--container-daemon-socket=-",
-        "--secret=GITHUB_TOKEN=dummy-token",
+        f"--secret=GITHUB_TOKEN={github.TOKEN}",
         "--artifact-server-addr=127.0.0.1",
         "--cache-server-addr=127.0.0.1",
         f"--cache-server-path={scratch / 'cache'}",

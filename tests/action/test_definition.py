@@ -59,8 +59,8 @@ def test_every_input_reaches_the_runner_under_its_own_name():
     assert [step for step in STEPS if env.keys() & step.get("env", {})] == [BY_ID["begin"]]
 
 
-def test_only_the_last_step_gets_the_token():
-    assert [step for step in STEPS if "token" in str(step).lower()] == [STEPS[-1]] == [BY_ID["comment"]]
+def test_only_steps_that_load_no_suite_get_the_token():
+    assert [step["id"] for step in STEPS if "token" in str(step).lower()] == ["recall", "comment"]
 
 
 @pytest.mark.parametrize(

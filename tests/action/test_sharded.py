@@ -15,6 +15,7 @@ from tests.support import CACHE
 SCENARIO, SUITE, WORKFLOW = init.TEMPLATES
 COMMANDS = "name: plain\nscenarios:\n  - {name: works, run: 'true'}\n  - {name: planted, run: '%s'}\n"
 NEEDS_KEY = "  - {name: live, run: 'true', requires: {env: [ANTHROPIC_API_KEY]}}\n"
+ALWAYS = ["dynobox.dashboard.gate.1", "dynobox.plan.1", "dynobox.report.gate.1", "dynobox.state"]
 PLAIN = "tiers: {unit: {}}\n"
 # The step's process is the trial's nearest ancestor that runs `dynobox action perform`.
 KILL = (
@@ -99,7 +100,7 @@ def test_init_replaces_nothing_without_force(project, tmp_path):
 
 def test_it_is_green_as_written(green):
     assert (green.code, green.results("gate")) == (0, ["success"]), green.log
-    assert sorted(green.artifacts) == ["dynobox.plan.1", "dynobox.report.gate.1", "dynobox.results.shard-1.1"]
+    assert sorted(green.artifacts) == sorted([*ALWAYS, "dynobox.results.shard-1.1"])
     [job] = jobs_in(green.artifacts["dynobox.report.gate.1"])
     assert (job["harness"]["id"], job["status"]) == ("claude-code", "passed")
     assert green.annotations() == []
@@ -108,7 +109,7 @@ def test_it_is_green_as_written(green):
 def test_with_no_trial_no_shard_starts_and_the_gate_still_reports(written, sharded, tmp_path):
     run = sharded(tmp_path, written | {SUITE: "tiers: {nightly: {events: [schedule]}}"}, {})
     assert (run.code, run.results("gate")) == (0, ["success"]), run.log
-    assert sorted(run.artifacts) == ["dynobox.plan.1", "dynobox.report.gate.1"]
+    assert sorted(run.artifacts) == ALWAYS
 
 
 def test_timings_come_back_from_the_cache_under_their_own_name(green, later):

@@ -7,7 +7,6 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 from markdown_it import MarkdownIt
 
-from dynobox.report.summary import comment
 from dynobox.report.summary.comment import LIMIT, fit, post_comment
 
 BOT = {"login": "github-actions[bot]", "type": "Bot"}
@@ -69,7 +68,9 @@ other = pytest.fixture(server, name="other")
 def post(github, tmp_path, monkeypatch):
     (tmp_path / "event").write_text('{"pull_request": {"number": 5}}')
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.setattr(comment, "time", SimpleNamespace(sleep=github.waits.append, time=lambda: 1000))
+    monkeypatch.setattr(
+        "dynobox.report.github.time", SimpleNamespace(sleep=github.waits.append, time=lambda: 1000)
+    )
     env = {
         "GITHUB_API_URL": github.url,
         "GITHUB_REPOSITORY": "o/r",

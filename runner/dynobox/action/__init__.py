@@ -6,16 +6,18 @@ import pkgutil
 import click
 
 from dynobox.action.job import Job
-from dynobox.action.transfer import annotate
+from dynobox.action.notes import annotate
 from dynobox.records.errors import DynoboxError, UsageError
 
 # Each step is a process of its own, and imports only what it needs.
 STEPS = {
     "begin": "transfer:begin",
+    "recall": "recall:recall",
     "clis": "clis:name_cache",
     "fetch": "clis:fetch",
     "equip": "machine:equip",
     "perform": "perform:perform",
+    "remember": "remember:remember",
     "finish": "transfer:finish",
     "comment": "transfer:comment",
 }

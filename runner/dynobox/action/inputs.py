@@ -12,12 +12,15 @@ from dynobox.records.plan import SCRIPTED
 _PREFIX, _SAVED = "DYNOBOX_INPUT_", "inputs.json"
 _LISTS = {"tiers": "--tier", "scenarios": "--scenario", "harnesses": "--harness", "models": "--model"}
 _PLANNING = ("scenarios", "harnesses", "models", "iterations")
+AUTO = "auto"
+_GATING = ("baseline", "rebaseline", "history")
 _RUNNING = ("jobs", "keep", "deadline")
+_SWITCHES = ("rebaseline", "history")  # false unless given
 # An input that a command would pass over is refused: its author expects it to have an effect.
 _UNUSED = {
     "": ("shards", "shard"),
-    "plan": ("shard", "baseline", *_RUNNING),
-    "run": ("shards", "baseline"),
+    "plan": ("shard", *_GATING, *_RUNNING),
+    "run": ("shards", *_GATING),
     "gate": ("path", "shards", "shard", *_PLANNING, *_RUNNING),
 }
 
@@ -55,6 +58,14 @@ class Inputs:
         return self.flag("check", "false")
 
     @property
+    def auto_baseline(self) -> bool:
+        return self.text("baseline") == AUTO
+
+    @property
+    def rebaseline(self) -> bool:
+        return self.flag("rebaseline", "false")
+
+    @property
     def shard(self) -> int | None:
         if self.command != "run":
             return None
@@ -68,10 +79,16 @@ class Inputs:
             raise UsageError(f"the input `command` must be plan, run, gate or empty, not {self.command!r}")
         where = f"with `command: {self.command}`" if self.command else "without `command`"
         for name in _UNUSED[self.command]:
-            if self.text(name):
+            if self.flag(name, "false") if name in _SWITCHES else self.text(name):
                 raise UsageError(f"the input `{name}` has no effect {where}")
-        for name in ("install", "upload", "comment"):
+        for name in ("install", "upload", "comment", *_SWITCHES):
             self.flag(name)
+        if self.rebaseline and not self.auto_baseline:
+            raise UsageError("the input `rebaseline` has no effect without `baseline: auto`")
+        if (self.auto_baseline or self.flag("history", "false")) and not self.flag("upload"):
+            raise UsageError(
+                "`baseline: auto` and `history` are kept in artifacts, so `upload` cannot be false"
+            )
         if self.checks and set(self.items("models")) - {SCRIPTED}:
             raise UsageError("the input `models` has no effect with `check: true`, whose model is scripted")
         if self.flag("comment", "false") and self.command in ("plan", "run"):
@@ -89,6 +106,9 @@ class Inputs:
         lists = [f"{flag}={item}" for name, flag in _LISTS.items() for item in self.items(name)]
         return lists + self.values("iterations")
 
+    def baseline(self) -> list[str]:
+        return [] if self.auto_baseline else self.values("baseline")
+
     def path(self) -> list[str]:
         return ["--", self.text("path")] if self.text("path") else []
 
@@ -101,5 +121,5 @@ def plan_arguments(inputs: Inputs, out: Path) -> list[str]:
 
 def run_arguments(inputs: Inputs, out: Path) -> list[str]:
     install = ["--install"] if inputs.flag("install") else []
-    values = inputs.values(*_RUNNING, "name", "baseline")
+    values = [*inputs.values(*_RUNNING, "name"), *inputs.baseline()]
     return [*inputs.filters(), *values, *install, f"--out={out}", *inputs.path()]

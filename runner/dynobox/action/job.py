@@ -28,6 +28,23 @@ class Job:
         return self.work / "run"
 
     @property
+    def recalled(self) -> Path:
+        """The state that the default branch's runs have left. It is absent when that could not be read."""
+        return self.work / "recalled"
+
+    @property
+    def found_baseline(self) -> Path:
+        return self.work / "baseline"
+
+    @property
+    def run_id(self) -> int:
+        return int(self.env.get("GITHUB_RUN_ID", 0))
+
+    def url_of(self, run: int) -> str | None:
+        server, repository = self.env.get("GITHUB_SERVER_URL"), self.env.get("GITHUB_REPOSITORY")
+        return f"{server}/{repository}/actions/runs/{run}" if server and repository else None
+
+    @property
     def timings(self) -> Path:
         """The same in every job, because a cache is restored only to the path it was saved from."""
         return Path(self.env["RUNNER_TEMP"], "dynobox-timings", artifact_name(self.name))

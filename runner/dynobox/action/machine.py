@@ -6,8 +6,8 @@ import subprocess
 import click
 
 from dynobox.action.job import Job
+from dynobox.action.notes import annotate
 from dynobox.action.project import load_project
-from dynobox.action.transfer import annotate
 from dynobox.capture import captured
 from dynobox.engine.planning import Project
 from dynobox.records.channels import EXECUTIONS

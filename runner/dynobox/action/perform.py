@@ -45,17 +45,25 @@ def _given_plan(job: Job) -> Path:
     return file
 
 
+def _found_baseline(job: Job) -> list[str]:
+    found = job.inputs.auto_baseline and job.found_baseline.exists()
+    return [f"--baseline={job.found_baseline}"] if found else []
+
+
 def _run(job: Job) -> int:
     shard = job.inputs.shard
     part = [f"--plan={_given_plan(job)}", f"--shard={shard}"] if shard else []
     name = "check" if job.inputs.checks else "run"
-    return _exit_code(name, [*part, f"--attempt={job.attempt}", *run_arguments(job.inputs, job.folder)])
+    return _exit_code(
+        name,
+        [*part, f"--attempt={job.attempt}", *_found_baseline(job), *run_arguments(job.inputs, job.folder)],
+    )
 
 
 def _gate(job: Job) -> int:
     plan, results = _given_plan(job), job.work / "results"
     results.mkdir(exist_ok=True)  # no shard may have reported
-    flags = [*job.inputs.filters(), *job.inputs.values("baseline")]
+    flags = [*job.inputs.filters(), *job.inputs.baseline(), *_found_baseline(job)]
     code = _exit_code("gate", [f"--plan={plan}", f"--out={job.folder}", *flags, str(results)])
     with suppress(OSError):  # timings only balance shards
         shutil.rmtree(job.timings, ignore_errors=True)

@@ -4,17 +4,11 @@ import secrets
 import tempfile
 from pathlib import Path
 
-import click
-
 from dynobox.action.job import Job
+from dynobox.action.notes import add_to_summary, annotate
 from dynobox.report.upload import Upload
 from dynobox.store.artifacts import artifact_name, run_artifact, stage
 from dynobox.store.folder import SUMMARY
-from dynobox.text import one_line
-
-
-def annotate(level: str, message: str) -> None:
-    click.echo(f"::{level} title=dynobox::" + one_line(message, 4000).replace("%", "%25"))
 
 
 def begin(job: Job) -> int:
@@ -39,12 +33,15 @@ def begin(job: Job) -> int:
         outputs["install"] = "true"
     if job.inputs.flag("comment", "false"):
         outputs["comment"] = "true"
+    if job.inputs.auto_baseline or job.inputs.flag("history", "false"):
+        outputs["recall"] = "true"
     job.output(outputs)
     return 0
 
 
 def finish(job: Job) -> int:
     """A step of its own, so that a run that was killed still uploads what it had written."""
+    add_to_summary(job)
     staged = stage(job.folder, job.work / "upload")
     job.output({"run-dir": str(staged.get("evidence") or staged.get("results") or "")})
     if not job.inputs.flag("upload"):

@@ -57,7 +57,12 @@ jobs:
     if: always()
     runs-on: ubuntu-latest
     timeout-minutes: 10
+    permissions:
+      contents: read
+      actions: read # for the default branch's earlier runs
     steps:
       - uses: org/dynobox@v1
         with:
           command: gate
+          baseline: auto
+          history: true

@@ -13,7 +13,14 @@ if not paths or not 0 < len(key) <= 512 or "," in key:
     sys.exit(f"not a valid key and path: {key!r}, {paths}")
 # An entry is found only under the paths it was saved from. RUNNER_TEMP is constant on GitHub, not under act.
 version = hashlib.sha256(repr(paths).replace(os.environ["RUNNER_TEMP"], "").encode()).hexdigest()[:8]
-entries = Path(os.environ["STANDIN_CACHE"], version)
+# A run writes for its own ref alone, and reads that before its base branch's and the default branch's.
+refs = [
+    os.environ["GITHUB_REF"],
+    f"refs/heads/{os.environ.get('GITHUB_BASE_REF') or 'main'}",
+    "refs/heads/main",
+]
+scopes = [Path(os.environ["STANDIN_CACHE"], version, ref.replace("/", "%")) for ref in refs]
+entries = scopes[0]
 
 
 def link_or_copy(source, target):
@@ -36,8 +43,8 @@ if sys.argv[1] == "save":
     (entries / key / "complete").touch()
 else:
     prefixes = (key, *os.environ["PREFIXES"].splitlines())
-    marks = [mark for mark in entries.glob("*/complete") if mark.parent.name.startswith(prefixes)]
-    if marks:
+    found = ([x for x in each.glob("*/complete") if x.parent.name.startswith(prefixes)] for each in scopes)
+    if marks := next(filter(None, found), None):
         entry = max(marks, key=lambda mark: (mark.parent.name == key, mark.stat().st_mtime)).parent
         for number, path in enumerate(paths):
             copy(entry / str(number), path)

@@ -11,6 +11,9 @@ inputs:
   include-hidden-files:
     description: As in the real action
     default: "false"
+  overwrite:
+    description: As in the real action
+    default: "false"
 outputs:
   artifact-url:
     description: Where the copy is
@@ -25,4 +28,5 @@ runs:
         FOLDER: ${{ inputs.path }}
         IF_EMPTY: ${{ inputs.if-no-files-found }}
         HIDDEN: ${{ inputs.include-hidden-files }}
+        OVERWRITE: ${{ inputs.overwrite }}
       run: python3 "$GITHUB_ACTION_PATH/upload.py"

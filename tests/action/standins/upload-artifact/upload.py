@@ -15,6 +15,8 @@ for text in [name, *(part for file in files for part in file.parts)]:
         sys.exit(f"not a valid name: {text!r}")
 
 artifact = Path(os.environ["STANDIN_STORE"], name)
+if os.environ["OVERWRITE"] == "true":
+    shutil.rmtree(artifact, ignore_errors=True)
 artifact.mkdir()  # a name can be used once
 for file in files:
     (artifact / file).parent.mkdir(parents=True, exist_ok=True)
