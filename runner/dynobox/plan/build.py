@@ -11,6 +11,7 @@ from dynobox import __version__
 from dynobox.assertions.base import Assertion, flattened
 from dynobox.plan.budgets import costs_money
 from dynobox.plan.cells import cells_of, matrix_size
+from dynobox.plan.entries import iterations_of, with_entries
 from dynobox.plan.narrowing import chosen, is_narrowed, later_filters, unmatched, unplanned
 from dynobox.plan.reach import unreached
 from dynobox.plan.skips import skip_of, unloadable, unplayable
@@ -68,11 +69,16 @@ def build_plan(
             continue
         if tier.budget_usd and not not_run:
             _check_budget(tier_name, suite, catalog, cells)
-        if len(trials) + len(cells) * iterations > MAX_TRIALS:
+        counts = [iterations] * len(cells)
+        if tier.overrides and not (not_run or filters.iterations):
+            scenarios = {(_relative(suite, x.source).file, x.id): x for x in suite.scenarios}
+            counts = [
+                iterations_of(x.cell, scenarios[x.cell.scenario.source.file, x.cell.scenario.id], tier)
+                for x in cells
+            ]
+        if len(trials) + sum(counts) > MAX_TRIALS:
             raise _too_many()
-        # Round by round, so that a run that stops early has covered the cells evenly.
-        for n in range(1, iterations + 1):
-            trials += (replace(each, id=f"{each.id}.{n}", iteration=n) for each in cells)
+        trials += _rounds(cells, counts)
         gate = tier.gate.rules() if tier.gate else None
         needs = tuple(each.name for each in tiers if each.name in tier.needs)
         tiers.append(
@@ -90,6 +96,16 @@ def build_plan(
     return Plan(
         identity, __version__, root, tuple(tiers), tuple(trials), problems, warnings, name, request=request
     )
+
+
+def _rounds(cells: Iterable[PlannedTrial], counts: Iterable[int]) -> list[PlannedTrial]:
+    """Round by round, so that a run that stops early has covered the cells evenly."""
+    trials = (
+        replace(each, id=f"{each.id}.{n}", iteration=n)
+        for each, count in zip(cells, counts, strict=True)
+        for n in range(1, count + 1)
+    )
+    return sorted(trials, key=lambda each: each.iteration)
 
 
 def digest(*parts: object) -> str:
@@ -110,7 +126,7 @@ def _check_size(suite: Suite, filters: Filters, name: str, iterations: int, plan
     """Refuses by arithmetic what would take minutes to list."""
     tier = suite.config.tiers[name]
     # With selectors the product is only an upper bound, so it is held to the limit by itself.
-    exact = iterations and not (tier.exclude or tier.include)
+    exact = iterations and not (tier.exclude or tier.include or tier.overrides)
     room = (MAX_TRIALS - planned) // iterations if exact else MAX_TRIALS
     for scenario in _scenarios(suite, filters, name):
         if (room := room - matrix_size(tier, scenario, filters, room)) < 0:
@@ -159,6 +175,8 @@ def _left_out(name: str, tier: Tier, request: PlanRequest) -> str | None:
 
 def _cells(suite: Suite, catalog: Catalog, filters: Filters, name: str) -> Iterator[PlannedTrial]:
     """One trial for each cell, whose id lacks the iteration."""
+    tier = suite.config.tiers[name]
+    suite_file = _relative(suite, tier.source).file if tier.expect_fail else ""
     only = frozenset(filters.cells)
     for scenario in _scenarios(suite, filters, name):
         source, checked = _relative(suite, scenario.source), scenario.made.checked if scenario.made else None
@@ -169,6 +187,7 @@ def _cells(suite: Suite, catalog: Catalog, filters: Filters, name: str) -> Itera
                 continue
             if cell.variant and suite.config.variants[cell.variant].baseline:
                 cell = replace(cell, baseline=True)
+            cell = with_entries(cell, scenario, tier, suite_file)
             real = for_cell(scenario, suite.config, cell)
             claims = _claims(suite, real, cell)
             skip = skip_of(cell, real, catalog, has_claims=bool(claims)) or unloadable(cell, real, suite)

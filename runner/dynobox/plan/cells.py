@@ -27,12 +27,12 @@ def cells_of(suite: Suite, name: str, scenario: Scenario, ref: ScenarioRef, filt
     cells = [
         cell
         for cell in _product(tier, filters, _agents(name, tier, scenario, ref, filters, free))
-        if not any(_selects(selector, cell, scenario) for selector in tier.exclude)
+        if not any(selects(selector, cell, scenario) for selector in tier.exclude)
     ]
     for extra in (each for each in tier.include if named(scenario, each.scenario)):
         wider = _with(tier, extra)
         agents = _agents(name, wider, scenario, ref, filters, free)
-        cells += (cell for cell in _product(wider, filters, agents) if _selects(extra, cell, scenario))
+        cells += (cell for cell in _product(wider, filters, agents) if selects(extra, cell, scenario))
     return list(dict.fromkeys(cells))
 
 
@@ -48,7 +48,7 @@ def matrix_size(tier: Tier, scenario: Scenario, filters: Filters, most: int) -> 
     return size
 
 
-def _selects(selector: Selector, cell: Cell, scenario: Scenario) -> bool:
+def selects(selector: Selector, cell: Cell, scenario: Scenario) -> bool:
     return named(scenario, selector.scenario) and selector.holds(cell, scenario.tags)
 
 

@@ -17,6 +17,10 @@ DEFAULT_HARNESS = "claude-code"
 DEFAULT_TIER = "default"
 
 PermissionMode = Literal["default", "ask", "dangerous"]
+# What `noRegression` can be told to let differ from its baseline.
+Condition = Literal[
+    "harnessVersion", "dynoboxVersion", "host", "harness", "model", "permissionMode", "variant", "backend"
+]
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +53,12 @@ class PlannedClaim:
 
 
 @dataclass(frozen=True, slots=True)
+class ExpectedFailure:
+    reason: str
+    source: Source  # of its entry in `expectFail`
+
+
+@dataclass(frozen=True, slots=True)
 class Cell:
     tier: str
     scenario: ScenarioRef
@@ -59,6 +69,14 @@ class Cell:
     permission_mode: PermissionMode = "default"
     version: str | None = None  # of the harness, where the tier pins one
     baseline: bool = False  # a control: compared with, never gated
+    expect_fail: ExpectedFailure | None = field(default=None, metadata=SPARSE)
+    # From `overrides`. The cell is held to it in place of its tier's thresholds.
+    min_cell_pass_rate: Decimal | None = field(default=None, metadata=SPARSE)
+
+    @property
+    def rated(self) -> bool:
+        """It is meant to pass, and so counts in rates."""
+        return not (self.baseline or self.expect_fail)
 
     @property
     def live(self) -> bool:
@@ -107,6 +125,9 @@ class GateRules:
     allow_skips: tuple[SkipKind, ...] = (SkipKind.DECLARED, SkipKind.UNSUPPORTED, SkipKind.NO_SCRIPT)
     block_on: Literal["any", "harness"] = "any"
     no_regression: bool = False
+    if_missing: Literal["fail", "warn"] = field(default="fail", metadata=SPARSE)  # of noRegression
+    allow_different: tuple[Condition, ...] = field(default=(), metadata=SPARSE)  # likewise
+    allow_flaky: bool = field(default=True, metadata=SPARSE)
 
 
 @dataclass(frozen=True, slots=True)

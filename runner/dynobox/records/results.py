@@ -8,6 +8,7 @@ from typing import Literal, TypeVar
 from dynobox.records.events import Usage
 from dynobox.records.money import Spend
 from dynobox.records.plan import Cell, Checkout, Plan, PlannedClaim, PlannedTrial, Skip
+from dynobox.records.source import Problem
 from dynobox.records.sparse import SPARSE
 from dynobox.records.status import ClaimStatus, SkipKind, Status, Verdict
 from dynobox.records.trouble import Outage
@@ -209,6 +210,9 @@ class TierVerdict:
     blame: tuple[Blame, ...] = ()
     flaky: tuple[str, ...] = ()  # trials whose failure a later attempt replaced
     spend: Spend | None = None
+    warnings: tuple[Problem, ...] = field(default=(), metadata=SPARSE)  # of what the gate let through
+    fixed: tuple[str, ...] = field(default=(), metadata=SPARSE)  # trials that passed against `expectFail`
+    regressed: tuple[str, ...] = field(default=(), metadata=SPARSE)  # failures that `noRegression` blocks
     stopped: EarlyStop | None = field(default=None, metadata=SPARSE)
 
 

@@ -1,12 +1,20 @@
 """The suite file, dynobox.yaml. A new key is a new field here."""
 
 from decimal import Decimal
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, StrictBool, field_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    StrictBool,
+    TypeAdapter,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 
 from dynobox.assertions.when import When
-from dynobox.records.plan import DEFAULT_TIER, GateRules
+from dynobox.records.plan import DEFAULT_TIER, Condition, GateRules
 from dynobox.records.status import SkipKind
 from dynobox.suite.keys.check import CheckSettings
 from dynobox.suite.keys.declared import DeclaredBackend, DeclaredHarness, DeclaredModel
@@ -35,6 +43,11 @@ class Variant(Setting):
     harnesses: dict[str, Setting] = Field(default_factory=dict)
 
 
+class NoRegression(Placed):
+    if_missing: Literal["fail", "warn"] = "fail"
+    allow_different: Annotated[tuple[Condition, ...], BeforeValidator(listed)] = ()
+
+
 class Gate(Placed):
     min_pass_rate: Share | None = None
     min_cell_pass_rate: Share | None = None
@@ -46,10 +59,22 @@ class Gate(Placed):
         "no-script",
     )
     block_on: Literal["any", "harness"] = "any"
-    no_regression: bool = False
+    allow_flaky: bool = True
+    no_regression: NoRegression | None = None  # None when written `false`
+
+    @field_validator("no_regression", mode="before")
+    @classmethod
+    def _on_or_off(cls, value: Any) -> Any:
+        if isinstance(value, dict):
+            return value
+        try:
+            return {} if TypeAdapter(bool).validate_python(value) else None
+        except ValidationError:
+            raise ValueError("give true, false, or a mapping with ifMissing and allowDifferent") from None
 
     def rules(self) -> GateRules:
-        return GateRules(**{**dict(self), "allow_skips": tuple(map(SkipKind, self.allow_skips))})
+        keys = {**dict(self), **dict(self.no_regression or ()), "no_regression": bool(self.no_regression)}
+        return GateRules(**{**keys, "allow_skips": tuple(map(SkipKind, self.allow_skips))})
 
 
 class Selector(When):
@@ -65,6 +90,25 @@ class Retries(Placed):
     provider: int = Field(default=0, ge=0, le=10)
 
 
+class ExpectFail(Selector):
+    """Cells that are known to fail."""
+
+    reason: Text
+
+
+class Override(Selector):
+    """Cells that run more often than the tier's others, or have a pass rate of their own."""
+
+    iterations: int | None = Field(default=None, ge=1, le=10_000)
+    min_cell_pass_rate: Share | None = None
+
+    @model_validator(mode="after")
+    def _sets_something(self) -> Self:
+        if self.iterations is None and self.min_cell_pass_rate is None:
+            raise ValueError("give 'iterations', 'minCellPassRate' or both")
+        return self
+
+
 class Tier(Placed):
     scenarios: Texts = ()  # globs from the suite file's folder; none means every file, unless it has `check`
     check: Annotated[StrictBool | Texts, BeforeValidator(typed)] = False  # globs, likewise
@@ -75,6 +119,8 @@ class Tier(Placed):
     backends: Texts = ()
     include: Selectors = ()
     exclude: Selectors = ()
+    expect_fail: Annotated[tuple[ExpectFail, ...], BeforeValidator(listed)] = ()
+    overrides: Annotated[tuple[Override, ...], BeforeValidator(listed)] = ()
     iterations: int = Field(default=1, ge=1, le=10_000)
     stop_early: bool = False
     retries: Retries = Field(default_factory=Retries)
