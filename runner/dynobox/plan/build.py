@@ -81,9 +81,8 @@ def build_plan(
         trials += _rounds(cells, counts)
         gate = tier.gate.rules() if tier.gate else None
         needs = tuple(each.name for each in tiers if each.name in tier.needs)
-        tiers.append(
-            PlannedTier(tier_name, gate, needs, tier.concurrency, tier.runs_on, not_run, tier.budget_usd)
-        )
+        entry = PlannedTier(tier_name, gate, needs, tier.concurrency, tier.runs_on, not_run, tier.budget_usd)
+        tiers.append(replace(entry, stop_early=tier.stop_early))
     identity = digest(
         __version__, name, fingerprint, filters, *later_filters(filters), *(trial.id for trial in trials)
     )

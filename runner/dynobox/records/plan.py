@@ -28,6 +28,7 @@ class Skip:
     kind: SkipKind
     reason: str
     broken_promise: bool = False  # skipped at run time for a capability that the harness or backend declares
+    fail_fast: bool = field(default=False, metadata=SPARSE)  # `decided` by a failure of the whole run
 
 
 @dataclass(frozen=True, slots=True)
@@ -140,6 +141,7 @@ class PlannedTier:
     not_run: str | None = None  # why its `events` leave it out; it then has no trials
     budget_usd: Decimal | None = None
     shard_budgets_usd: tuple[Decimal, ...] = ()
+    stop_early: bool = field(default=False, metadata=SPARSE)
 
 
 @dataclass(frozen=True, slots=True)
