@@ -1,20 +1,35 @@
 """Fills in the tables of docs/ that come from the code. With --check, only says whether they are current."""
 
+import dataclasses
 import inspect
 import re
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from decimal import Decimal
 from pathlib import Path
-from typing import Any
+from types import NoneType, UnionType
+from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 import click
 import yaml
 
 from dynobox.cli.main import cli
 from dynobox.harnesses.registry import HARNESSES
+from dynobox.records.evidence import CHANNELS
+from dynobox.store.codec import field_keys
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"
 BLOCK = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
+JSON_TYPES: Mapping[Any, str] = {
+    str: "text",
+    int: "number",
+    float: "number",
+    Decimal: "number",
+    bool: "boolean",
+    NoneType: "null",
+    Mapping: "object",
+    Any: "any value",
+}
 
 
 def table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
@@ -80,8 +95,39 @@ def outputs() -> str:
     )
 
 
+def json_type(kind: Any, records: dict[str, Any]) -> str:
+    """Adds each record that it names to `records`."""
+    origin, args = get_origin(kind), get_args(kind)
+    if dataclasses.is_dataclass(kind) and isinstance(kind, type):
+        records.setdefault(kind.__name__, kind)
+        return kind.__name__
+    if origin is Literal:
+        return " or ".join(f'"{each}"' for each in args)
+    if origin in (Union, UnionType):
+        return " or ".join(json_type(each, records) for each in args)
+    if origin in (tuple, frozenset, Sequence):
+        return f"list of {json_type(args[0], records)}"
+    return JSON_TYPES[origin or kind]
+
+
+def channels() -> str:
+    records: dict[str, Any] = {}
+    rows = [
+        (f"`{name}`", json_type(each.item, records), each.about.removeprefix("the "))
+        for name, each in sorted(CHANNELS.items())
+    ]
+    keys: dict[str, str] = {}
+    while name := next((each for each in records if each not in keys), None):
+        hints = get_type_hints(records[name])
+        pairs = zip(field_keys(records[name]), dataclasses.fields(records[name]), strict=True)
+        keys[name] = "; ".join(f"`{key}` {json_type(hints[field.name], records)}" for key, field in pairs)
+    return (
+        f"{table(('Channel', 'Each item', 'Holds'), rows)}\n{table(('Item', 'Keys'), sorted(keys.items()))}"
+    )
+
+
 TABLES: dict[str, Callable[[], str]] = {
-    each.__name__: each for each in (harnesses, capabilities, commands, inputs, outputs)
+    each.__name__: each for each in (harnesses, capabilities, commands, inputs, outputs, channels)
 }
 
 

@@ -158,3 +158,15 @@ def test_bad_uploads_are_refused_and_good_ones_survive_sigkill(project, server):
     history = Archive(project.path / "saved", Secrets()).read()
     assert len(acknowledged) >= 20 and set(acknowledged) <= {run.id for run in history.runs}
     assert not history.damaged
+
+
+def test_the_gate_saves_a_sharded_run_as_one_whole_point(project, server):
+    project.write({"a.dyno.yaml": "scenarios: [{name: a, run: 'true'}, {name: b, run: 'false'}]"})
+    shards = [project.run("run", "--shard", f"{index}/2").folder for index in (1, 2)]
+    done = project.run(
+        "gate", *shards, "--save-run", env={"DYNOBOX_API_URL": server.url, "DYNOBOX_TOKEN": TOKEN}
+    )
+    assert done.code == 1
+    assert "50% (1/2)" in requests.get(done.stdout.split("Saved run: ")[1].strip()).text
+    (saved,) = (project.path / "saved").glob("*.json")
+    assert "shard" not in json.loads(saved.read_text())

@@ -1,6 +1,7 @@
 """`dynobox init`"""
 
 import json
+import os
 import re
 from collections.abc import Iterator, Mapping
 from importlib.resources import files
@@ -19,16 +20,12 @@ from dynobox.suite.discover import repository_root
 from dynobox.text import first_few, inert
 
 SCENARIO, SUITE = "scenarios/first.dyno.yaml", "dynobox.yaml"
-TEMPLATES = {
-    SCENARIO: "scenario.yaml",
-    SUITE: "suite.yaml",
-    ".github/workflows/dynobox.yml": "workflow.yml",
+PIPELINE, JOBS = ".gitlab-ci.yml", ".gitlab/dynobox.yml"
+TEMPLATES = {SCENARIO: "scenario.yaml", SUITE: "suite.yaml"}
+CI_TEMPLATES = {
+    "github": {".github/workflows/dynobox.yml": "workflow.yml"},
+    "gitlab": {JOBS: "gitlab-jobs.yml", PIPELINE: "gitlab-pipeline.yml"},
 }
-NEXT = """
-Next:
-  1. Run `dynobox run --install`. It needs no key.
-  2. Commit these files and open a pull request.
-  3. In the repository's rules, make `gate` a required status check."""
 
 
 @click.command()
@@ -38,14 +35,24 @@ Next:
     type=click.Choice([name for name, each in HARNESSES.items() if each.package]),
     help=f"The agent CLI to start with. Default: those that the repository is for, or {DEFAULT_HARNESS}.",
 )
+@click.option(
+    "--ci",
+    type=click.Choice(list(CI_TEMPLATES)),
+    default="github",
+    show_default=True,
+    help="The CI system to write for.",
+)
 @click.option("--force", is_flag=True, help="Replace files that exist.")
-def command(harness: str | None, force: bool) -> None:
-    """Write a scenario, a suite file and a GitHub workflow. Run it in the repository's root.
+def command(harness: str | None, ci: str, force: bool) -> None:
+    """Write a scenario, a suite file and a CI workflow. Run it in the repository's root.
 
     If the repository ships skills, hooks or other agent files, the suite checks them all, and the scenario
     is about one of them.
     """
-    taken = [name for name in TEMPLATES if Path(name).exists() or Path(name).is_symlink()]
+    templates = TEMPLATES | CI_TEMPLATES[ci]
+    if os.path.lexists(PIPELINE):  # it holds the user's other jobs, so not even --force replaces it
+        templates.pop(PIPELINE, None)
+    taken = list(filter(os.path.lexists, templates))
     if taken and not force:
         raise DynoboxError(f"nothing was written, because of {', '.join(taken)}; to replace, add --force")
     root, branch = Path.cwd(), _default_branch()
@@ -57,7 +64,7 @@ def command(harness: str | None, force: bool) -> None:
         "TARGETS": ", ".join(harnesses),
         "BRANCH": json.dumps(re.sub(r"[+!]", r"\\\g<0>", branch), ensure_ascii=False),
     }
-    texts = {name: _filled(template, values) for name, template in TEMPLATES.items()}
+    texts = {name: _filled(template, values) for name, template in templates.items()}
     in_subfolder = repository_root(root) not in (None, root)
     more = suite_additions(found, named=bool(harness), in_subfolder=in_subfolder)
     texts[SUITE] += "".join(f"{each}\n" for each in more)
@@ -71,8 +78,21 @@ def command(harness: str | None, force: bool) -> None:
         click.echo(f"wrote {name}")
     for line in _findings(found, harness):
         click.echo(inert(line))
-    click.echo(inert(f"The workflow runs on pull requests, in a merge queue, and on pushes to {branch}."))
-    click.echo(NEXT)
+    steps = ["Run `dynobox run --install`. It needs no key."]
+    if ci == "github":
+        click.echo(inert(f"The workflow runs on pull requests, in a merge queue, and on pushes to {branch}."))
+        steps += (
+            "Commit these files and open a pull request.",
+            "In the repository's rules, make `gate` a required status check.",
+        )
+    else:
+        if PIPELINE not in texts:
+            steps.append(f"See that your {PIPELINE} has `include: [{{local: {JOBS}}}]` and the stage `test`.")
+        steps += (
+            "Commit these files and open a merge request.",
+            "In the project's merge request settings, turn on `Pipelines must succeed`.",
+        )
+    click.echo("\n".join(["", "Next:", *(f"  {number}. {step}" for number, step in enumerate(steps, 1))]))
 
 
 def _filled(template: str, values: Mapping[str, str]) -> str:

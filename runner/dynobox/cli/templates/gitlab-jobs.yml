@@ -1,0 +1,51 @@
+# These jobs have no rules, so they run in every pipeline that the `workflow` of .gitlab-ci.yml allows.
+.dynobox:
+  stage: test
+  image: node:22-bookworm
+  interruptible: true
+  inherit:
+    default: [tags]
+  variables:
+    DYNOBOX_REPOSITORY: https://github.com/org/dynobox.git
+    DYNOBOX_REF: v1
+  before_script:
+    - (python3 -c 'import ensurepip' && strace -V) >/dev/null 2>&1 || (apt-get -qq update && apt-get -qq install python3-venv strace)
+    - source=$(mktemp -d)
+    - git -c advice.detachedHead=false clone -q --depth 1 --branch "$DYNOBOX_REF" "$DYNOBOX_REPOSITORY" "$source"
+    - dynobox() { "$source/scripts/dynobox" "$@"; }
+    - mkdir -p .dynobox && echo '*' >.dynobox/.gitignore
+
+dynobox-plan:
+  extends: .dynobox
+  needs: []
+  timeout: 10m
+  script:
+    - dynobox plan --shards 3 --out .dynobox/plan.json
+  artifacts:
+    paths: [.dynobox/plan.json]
+
+dynobox-run:
+  extends: .dynobox
+  needs: [dynobox-plan]
+  parallel: 3 # as many as --shards
+  timeout: 30m
+  script:
+    - >-
+      dynobox run --plan .dynobox/plan.json --shard "$CI_NODE_INDEX/$CI_NODE_TOTAL"
+      --install --deadline 25m --out ".dynobox/shards/$CI_NODE_INDEX"
+  artifacts:
+    when: always
+    paths: [.dynobox/shards]
+
+dynobox-gate:
+  extends: .dynobox
+  needs: [dynobox-plan, dynobox-run]
+  when: always
+  timeout: 10m
+  script:
+    - dynobox gate .dynobox/shards --plan .dynobox/plan.json --out .dynobox/report
+  artifacts:
+    when: always
+    paths: [.dynobox/report]
+    reports:
+      junit: .dynobox/report/junit.xml
