@@ -102,7 +102,7 @@ def json_type(kind: Any, records: dict[str, Any]) -> str:
         records.setdefault(kind.__name__, kind)
         return kind.__name__
     if origin is Literal:
-        return " or ".join(f'"{each}"' for each in args)
+        return "/".join(f'"{each}"' for each in args)
     if origin in (Union, UnionType):
         return " or ".join(json_type(each, records) for each in args)
     if origin in (tuple, frozenset, Sequence):
@@ -113,8 +113,7 @@ def json_type(kind: Any, records: dict[str, Any]) -> str:
 def channels() -> str:
     records: dict[str, Any] = {}
     rows = [
-        (f"`{name}`", json_type(each.item, records), each.about.removeprefix("the "))
-        for name, each in sorted(CHANNELS.items())
+        (f"`{name}`", json_type(each.item, records), each.about) for name, each in sorted(CHANNELS.items())
     ]
     keys: dict[str, str] = {}
     while name := next((each for each in records if each not in keys), None):
