@@ -7,11 +7,13 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from dynobox.check.bundle import Bundle
+from dynobox.check.holdings import holding_of
 from dynobox.check.item import Item
 from dynobox.records.results import grouped
 from dynobox.records.shipping import NOTE
 from dynobox.records.source import Source
 from dynobox.records.things import KIND_WORDS
+from dynobox.suite.keys.check import Holding
 
 MAX_STEPS = 100  # each request repeats all before it, so a longer script costs more than a second launch
 # Hooks and shell lines expect a repository with a commit, and many guards refuse all work on main.
@@ -31,6 +33,7 @@ class Draft:
     keys: Mapping[str, Any]  # all but those that may differ between CLIs
     items: Sequence[Item]
     unsupported: bool = False  # the kind of its skip
+    holding: Holding | None = None
 
     @property
     def source(self) -> Source:
@@ -54,9 +57,19 @@ def skipping(why: str) -> dict[str, str]:
 
 
 def drafts_of(bundle: Bundle, items: Sequence[Item]) -> Iterator[Draft]:
+    holding = holding_of(bundle)
+
     def draft(key: str, name: str, own: Sequence[Item], keys: Mapping[str, Any]) -> Draft:
         identity, title = f"{slug(bundle.label)}.{key}", f"{bundle.label}: {name}"
-        return Draft(identity, title, bundle.harness.id, bundle.meant, keys, own)
+        return Draft(
+            identity,
+            title,
+            bundle.harness.id,
+            bundle.meant,
+            keys,
+            own,
+            holding=None if "skip" in keys else holding,
+        )
 
     lacking = (each for each in items if each.unsupported)
     for why, own in grouped(lacking, lambda each: each.unsupported).items():

@@ -64,7 +64,8 @@ def _scenario(each: Joined, tier: str, found: Search, review: Review) -> Iterato
     if scenario := review.validate(Scenario, data, each.source, "a scenario that `check` made"):
         meant = tuple(draft.harness for draft in each.drafts if draft.meant)
         checked = os.path.relpath(found.path, found.suite.root)
-        scenario._made = Made(tier, checked, meant, each.drafts[0].unsupported)
+        holdings = tuple(draft.holding for draft in each.drafts if draft.holding)
+        scenario._made = Made(tier, checked, meant, each.drafts[0].unsupported, holdings)
         yield scenario
 
 

@@ -26,7 +26,7 @@ _FOLDER = click.Path(file_okay=False, path_type=Path)
 
 
 @click.command(cls=writes_to(merged_folder))
-@click.argument("dirs", nargs=-1, required=True, type=_FOLDER, metavar="DIR…")
+@click.argument("dirs", nargs=-1, type=_FOLDER, metavar="DIR…")
 @click.option(
     "--plan",
     "plan_file",
@@ -50,6 +50,8 @@ def command(
     save_run: bool,
 ) -> None:
     """Merge the run folders under each DIR, gate them and report."""
+    if not (dirs or plan_file):
+        raise click.UsageError("Missing argument 'DIR…'.")
     folder = click.get_current_context().with_resource(merged_folder(out))
     save = saver(reporter) if save_run else None
     attempts = find_attempts(dirs)
@@ -63,10 +65,9 @@ def command(
         current, reasons = of_the_plans_changes(plan, attempts) if plan_file else (attempts, [])
         plan = warned(plan, [*mixed_changes(plan, current), *of_no_commit(plan, current), *_behind(plan)])
         outcome = gate(plan, current, tiers=tiers, baseline=baseline)
-        if plan.trials and not attempts:
-            reasons.append(
-                f"no results are in {', '.join(map(str, dirs))}; check the jobs that run the trials"
-            )
+        if not attempts and not all(trial.unaffected for trial in plan.trials):
+            where = f"are in {', '.join(map(str, dirs))}" if dirs else "were given"
+            reasons.append(f"no results {where}; check the jobs that run the trials")
         if reasons:
             outcome = replace(outcome, verdict=Verdict.FAILED, reasons=(*outcome.reasons, *reasons))
     publish(outcome, attempts, folder, reporter, quiet=quiet, save=save)

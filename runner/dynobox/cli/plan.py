@@ -8,6 +8,7 @@ import click
 
 from dynobox.analysis.forecast import Forecast, forecast
 from dynobox.analysis.runs import earlier_results
+from dynobox.cli.changed import changed_option, estimated
 from dynobox.cli.event import event_of, event_option
 from dynobox.cli.options import config_option, filter_options, name_option, paths_argument
 from dynobox.cli.out import plan_file, writes_to
@@ -16,6 +17,7 @@ from dynobox.plan.shards import MAX_SHARDS, timings_of
 from dynobox.records.errors import ExitCode
 from dynobox.records.money import dollars
 from dynobox.records.plan import Filters, Plan
+from dynobox.report.changes import change_lines
 from dynobox.report.explain import located, place
 from dynobox.store.folder import PLAN
 from dynobox.store.plans import discard_plan, write_plan
@@ -26,6 +28,7 @@ from dynobox.text import counted, duration, inert
 @paths_argument
 @filter_options
 @event_option
+@changed_option
 @click.option("--shards", type=click.IntRange(1, MAX_SHARDS), default=1, show_default=True, help="CI jobs.")
 @click.option("--widen", is_flag=True, help="Add shards if the tiers need more kinds of runner.")
 @click.option("--timings", type=click.Path(path_type=Path), help="Earlier run folders, to balance by time.")
@@ -39,6 +42,7 @@ def command(
     path: Path | None,
     filters: Filters,
     event: str | None,
+    changed: str | None,
     shards: int,
     widen: bool,
     timings: Path | None,
@@ -50,7 +54,7 @@ def command(
     """List every trial under PATH, divide them among shards, and write the plan."""
     discard_plan(out)
     earlier = list(earlier_results(timings)) if timings else []
-    plan = prepare(
+    project = prepare(
         path or Path(),
         filters,
         name=name,
@@ -60,7 +64,9 @@ def command(
         timings=timings_of(earlier),
         widen=widen,
         check=check,
-    ).plan
+        changed=changed,
+    )
+    plan = estimated(project, earlier).plan
     out.parent.mkdir(parents=True, exist_ok=True)
     write_plan(plan, out)
     click.echo(inert("\n".join(_description(plan, out, forecast(plan, earlier)))))
@@ -84,15 +90,18 @@ def _description(plan: Plan, out: Path, costs: Mapping[str, Forecast]) -> list[s
     lines = [
         f"Plan {plan.id}: {counted(len(plan.trials), 'trial')} in {counted(plan.shards, 'shard')}, in {out}"
     ]
-    by_tier = Counter(trial.cell.tier for trial in plan.trials)
+    due = [trial for trial in plan.trials if not trial.unaffected]
+    by_tier = Counter(trial.cell.tier for trial in due)
+    spared = Counter(trial.cell.tier for trial in plan.trials if trial.unaffected)
     for tier in plan.tiers:
         what = f"not run: {tier.not_run}" if tier.not_run else counted(by_tier[tier.name], "trial")
+        what += f", and {spared[tier.name]:,} unaffected" if spared[tier.name] else ""
         cost = _expected(costs[tier.name]) if tier.name in costs else ""
         budget = f"; budget {dollars(tier.budget_usd)}" if tier.budget_usd else ""
         lines.append(f"  tier {tier.name}: {what}{cost}{budget}")
-    by_shard = Counter(trial.shard for trial in plan.trials)
+    by_shard = Counter(trial.shard for trial in due)
     for number, shard in enumerate(plan.layout, 1):
         time = f", {duration(shard.expected_ms)} of trial time" if shard.expected_ms else ""
         runner = f", on {' '.join(shard.runs_on)}" if shard.runs_on else ""
         lines.append(f"  shard {number}: {counted(by_shard[number], 'trial')}{time}{runner}")
-    return lines
+    return lines + change_lines(plan, plan.trials)

@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 import click
 
+from dynobox.cli.changed import changed_option, estimated
 from dynobox.cli.event import event_of, event_option
 from dynobox.cli.options import (
     Decorator,
@@ -52,6 +53,7 @@ _OPTIONS: tuple[Decorator, ...] = (
     paths_argument,
     filter_options,
     event_option,
+    changed_option,
     click.option("--out", type=click.Path(file_okay=False, path_type=Path), help="The run folder."),
     jobs_option,
     click.option(
@@ -113,6 +115,7 @@ def perform(
     config: Path | None,
     check: bool,
     event: str | None,
+    changed: str | None,
     **flags: Any,
 ) -> None:
     settings = RunOptions(shard=shard[0] if shard else None, **flags)
@@ -127,7 +130,11 @@ def perform(
         # With a lower number, the gate would prefer an attempt that this one had replaced.
         index, attempt = shard_and_attempt(folder.path)
         settings = replace(settings, shard=settings.shard or index, attempt=max(settings.attempt, attempt))
-    project = _project(path, filters, shard, plan_file, name, config, check=check, event=event)
+    project = _project(
+        path, filters, shard, plan_file, name, config, check=check, event=event, changed=changed
+    )
+    if changed is not None and not plan_file:
+        project = estimated(project, settings.baseline)
     folder = folder or hold(run_folder(None))
     verbosity: Verbosity = (
         "debug" if settings.debug else "verbose" if verbose else "quiet" if quiet else "normal"
@@ -153,6 +160,7 @@ def _project(
     *,
     check: bool,
     event: str | None,
+    changed: str | None,
 ) -> Project:
     index, total = shard or (1, None)
     if plan_file:
@@ -162,6 +170,10 @@ def _project(
         if event not in (None, saved.request.event):
             raise UsageError(
                 f"{plan_file} was not made for the event {event}; give --event to `dynobox plan`"
+            )
+        if changed not in (None, saved.changes and saved.changes.ref):
+            raise UsageError(
+                f"{plan_file} was not made with --changed {changed}; give that to `dynobox plan`"
             )
         if total not in (None, saved.shards) or index > saved.shards:
             raise UsageError(f"--shard does not fit {plan_file}, whose shards are 1 to {saved.shards}")
@@ -177,5 +189,12 @@ def _project(
         raise UsageError(f"without --plan, --shard needs the number of shards, as in {index}/4")
     event = event_of(event, filters)
     return prepare(
-        path or Path(), filters, name=name, config=config, event=event, shards=total or 1, check=check
+        path or Path(),
+        filters,
+        name=name,
+        config=config,
+        event=event,
+        shards=total or 1,
+        check=check,
+        changed=changed,
     )

@@ -18,6 +18,7 @@ from dynobox.plan.skips import blind_claims
 from dynobox.records.errors import ExitCode
 from dynobox.records.plan import Filters
 from dynobox.records.source import Problem, Source
+from dynobox.suite.inputs import Inputs
 from dynobox.suite.load import Suite
 from dynobox.suite.paths import gathered
 from dynobox.suite.validation.skills import flawed_skills
@@ -42,7 +43,7 @@ def command(written: tuple[Path, ...], reporter: str, config: Path | None) -> No
         suite = replace(suite, problems=lost)
     suite = replace(suite, warnings=suite.warnings + unreached(suite, Filters()) + blind_claims(suite))
     suite = replace(suite, warnings=suite.warnings + lax_commands(suite.config, suite.scenarios))
-    suite = replace(suite, warnings=suite.warnings + flawed_skills(suite))
+    suite = replace(suite, warnings=suite.warnings + flawed_skills(suite) + Inputs(suite).warnings())
     nothing = None if suite.files or suite.scenarios or paths else no_files(path)
     if reporter == "json":
         for record in _records(suite, nothing):

@@ -5,7 +5,7 @@ import hashlib
 import os
 import stat
 import subprocess
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import islice
 from pathlib import Path
 
@@ -28,14 +28,7 @@ def read_checkout(root: Path, suite_files: Iterable[str] = ()) -> tuple[Checkout
     if not head or listed is None:
         return None, Uncommitted()
     commit, tree, top = head.removesuffix("\n").split("\n", 2)
-    is_run = functools.cache(lambda folder: os.path.exists(os.path.join(top, *folder, RESULTS)))
-
-    def is_output(path: str) -> bool:
-        parts = tuple(path.split("/"))
-        return (path.endswith(".json") and is_plan(Path(top, path))) or any(
-            part in CONTENTS and is_run(parts[:at]) for at, part in enumerate(parts)
-        )
-
+    is_output = output_test(top)
     entries = [(entry[:2] == "??", entry[3:]) for entry in listed.split("\0")[:-1]]
     edited = {
         path: _state(Path(top, path), whole=True) for new, path in entries if not new and not is_output(path)
@@ -52,6 +45,19 @@ def read_checkout(root: Path, suite_files: Iterable[str] = ()) -> tuple[Checkout
     own = {os.path.relpath(os.path.realpath(file), top) for file in set(suite_files)} if edited else ()
     changes = sorted(pair for pair in edited.items() if pair[0] not in own)
     return Checkout(commit, tree, digest(changes) if changes else ""), Uncommitted(edited, states)
+
+
+def output_test(top: str) -> Callable[[str], bool]:
+    """Tells whether a path in the repository is a plan or a part of a run folder."""
+    is_run = functools.cache(lambda folder: os.path.exists(os.path.join(top, *folder, RESULTS)))
+
+    def is_output(path: str) -> bool:
+        parts = tuple(path.split("/"))
+        return (path.endswith(".json") and is_plan(Path(top, path))) or any(
+            part in CONTENTS and is_run(parts[:at]) for at, part in enumerate(parts)
+        )
+
+    return is_output
 
 
 def changed_files(before: Uncommitted, now: Uncommitted, root: Path) -> list[str]:

@@ -27,7 +27,7 @@ from dynobox.suite.withheld import Withheld
 from dynobox.text import first_few
 
 # Every other key counts, so that a new one cannot be forgotten.
-_LABELS = {"id", "name", "target", "tags", "harnesses", "lock", "skip", "cases"}
+_LABELS = {"id", "name", "target", "tags", "harnesses", "lock", "skip", "cases", "inputs"}
 _IN_THE_TASK = {"prompt", "script", "prep", "setup", "env"}
 _IN_PART = {"assertions", "requires", "run", "vars"}
 _UNREAD = {"say", "expect", "agent"}  # keys of a step whose own text names no file that is given
@@ -53,17 +53,17 @@ class Given:
         config, root = self._suite.config, str(self._suite.root)
         real = for_cell(scenario, config, cell)
         model, backend = config.models.get(cell.model or ""), config.backends.get(cell.backend)
-        parts = _plain(real, without=_LABELS | _IN_THE_TASK | _IN_PART) | {
+        parts = plain(real, without=_LABELS | _IN_THE_TASK | _IN_PART) | {
             "requires.env": real.requires.env,
             "run.junit": real.run and real.run.junit,
-            "model": model and _plain(model, without={"price", "key_env"}),
-            "harness": _plain(config.harnesses.get(cell.harness or "")),
+            "model": model and plain(model, without={"price", "key_env"}),
+            "harness": plain(config.harnesses.get(cell.harness or "")),
             "image": backend and backend.image,
         }
-        steps = [] if cell.live else [_plain(step, _UNREAD) for step in all_steps(real.script)]
+        steps = [] if cell.live else [plain(step, _UNREAD) for step in all_steps(real.script)]
         steps += [step.agent.prompt for step in all_steps(real.script) if step.agent and not cell.live]
         commands = (real.run and real.run.command, real.prep, real.setup, steps)
-        text = "\n".join(_texts([parts, commands, real.env, real.vars]))
+        text = "\n".join(texts([parts, commands, real.env, real.vars]))
         # Each is in the trial's environment, but most are there only to be put into the scenario's text.
         named = set(re.findall(r"\w+", text)) if real.vars else set()
         parts["vars"] = sorted(pair for pair in real.vars.items() if pair[0].isupper() or pair[0] in named)
@@ -134,23 +134,23 @@ def have_changed(names: list[str]) -> str:
     return f"{first_few(names, len(names))} {'has' if len(names) == 1 else 'have'} changed"
 
 
-def _plain(value: Any, without: set[str] | None = None) -> Any:
+def plain(value: Any, without: set[str] | None = None) -> Any:
     """Defaults are left out, so that a key which a later release adds changes no digest."""
     if isinstance(value, BaseModel):
         return {
-            field.alias or name: _plain(part)
+            field.alias or name: plain(part)
             for name, field in type(value).model_fields.items()
             if name not in (without or ())
             and (part := getattr(value, name)) != field.get_default(call_default_factory=True)
         }
     if isinstance(value, Mapping):
-        return {key: _plain(part) for key, part in sorted(value.items(), key=lambda pair: str(pair[0]))}
-    return [_plain(part) for part in value] if isinstance(value, tuple | list) else value
+        return {key: plain(part) for key, part in sorted(value.items(), key=lambda pair: str(pair[0]))}
+    return [plain(part) for part in value] if isinstance(value, tuple | list) else value
 
 
-def _texts(value: Any) -> Iterator[str]:
+def texts(value: Any) -> Iterator[str]:
     if isinstance(value, str):
         yield value
     elif isinstance(value, dict | list | tuple):
         for part in value.values() if isinstance(value, dict) else value:
-            yield from _texts(part)
+            yield from texts(part)

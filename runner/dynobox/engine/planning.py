@@ -13,9 +13,11 @@ from dynobox.engine.checkout import read_checkout
 from dynobox.engine.extensions import load_suite
 from dynobox.engine.given import Given
 from dynobox.engine.parts import Parts
+from dynobox.gate.checkouts import warned
 from dynobox.harnesses.declared import with_declared
 from dynobox.plan.build import build_plan, relative_path
 from dynobox.plan.shards import cell_key, runner_kinds, sharded
+from dynobox.records.changes import Changes
 from dynobox.records.errors import ANY_FAULT, DynoboxError, blamed_on_extension
 from dynobox.records.plan import Catalog, Cell, Checkout, Filters, Plan, PlanRequest, Skip, Uncommitted
 from dynobox.records.protocols import Backend, Harness
@@ -23,6 +25,7 @@ from dynobox.records.status import SkipKind
 from dynobox.redaction.secrets import Secrets
 from dynobox.suite.discover import repository_root
 from dynobox.suite.fingerprint import definitions, fingerprint
+from dynobox.suite.inputs import Inputs
 from dynobox.suite.keys.scenario import Scenario
 from dynobox.suite.load import Suite
 
@@ -76,18 +79,31 @@ def prepare(
     widen: bool = False,
     all_events: bool = False,
     check: bool = False,
+    changed: str | Changes | None = None,
 ) -> Project:
+    """`changed` is a git ref, or what an earlier plan found."""
     suite, parts = load_suite(path, config, check=check, paths=filters.paths)
     if all_events:
         tiers = {key: tier.model_copy(update={"events": ()}) for key, tier in suite.config.tiers.items()}
         suite = replace(suite, config=suite.config.model_copy(update={"tiers": tiers}))
     request = PlanRequest(os.path.relpath(path, suite.root), filters, event, check)
     project = project_of(suite, parts, request, name)
+    if changed is not None:
+        project = _of_changes(project, changed)
     count = max(shards, len(runner_kinds(project.plan))) if widen else shards
     checkout, uncommitted = read_checkout(suite.root, definitions(suite))
     plan = replace(sharded(project.plan, count, timings), checkout=checkout, given=_given(project))
     plan = replace(plan, ci_root=_ci_root(suite.root))
     return replace(project, plan=plan, checkout=checkout, uncommitted=uncommitted)
+
+
+def _of_changes(project: Project, changed: str | Changes) -> Project:
+    from dynobox.engine.changed import changes_since
+    from dynobox.plan.affected import with_changes
+
+    if isinstance(changed, str):
+        changed = changes_since(changed, project.suite, project.harnesses, project.plan)
+    return replace(project, plan=with_changes(project.plan, changed))
 
 
 def _ci_root(root: Path) -> str | None:
@@ -121,7 +137,9 @@ def project_of(suite: Suite, parts: Parts, request: PlanRequest, name: str = "")
         endpoints=frozenset(model for model, each in suite.config.models.items() if each.base_url),
         asked=frozenset(name for name, each in suite.config.backends.items() if each.capabilities_from),
     )
-    root, content = os.path.relpath(suite.root), fingerprint(suite) + parts.installed
+    inputs = Inputs(suite)
+    suite = replace(suite, warnings=tuple(dict.fromkeys((*suite.warnings, *inputs.warnings()))))
+    root, content = os.path.relpath(suite.root), fingerprint(suite, inputs) + parts.installed
     plan = build_plan(suite, catalog, request, name=name, fingerprint=content, root=root)
     return Project(suite, parts, plan, harnesses, runtimes)
 
@@ -140,6 +158,7 @@ def prepare_again(
         event=saved.request.event,
         shards=saved.shards,
         check=saved.request.check,
+        changed=saved.changes,
     )
     made = project.plan
     if made.id != saved.id or _contents(made) != _contents(saved):
@@ -157,9 +176,17 @@ def prepare_again(
         raise DynoboxError(f"{origin}: this plan does not match the checkout: {why}. Plan again")
     # Jobs that each make the same merge get different commits, with one tree.
     same_code = not made.checkout or (saved.checkout and saved.checkout.tree == made.checkout.tree)
+    partial = any(trial.unaffected for trial in saved.trials)
+    if partial and not same_code:
+        raise DynoboxError(
+            f"{origin}: this plan leaves out trials by the changes of another commit. Plan again"
+        )
     checkout = saved.checkout if same_code else made.checkout
     trials = tuple(replace(old, skip=new.skip) for old, new in zip(saved.trials, made.trials, strict=True))
     plan = replace(saved, root=made.root, checkout=checkout, given=made.given, trials=trials)
+    if partial and saved.checkout and made.checkout and made.checkout.changes != saved.checkout.changes:
+        # Only a warning, since each job of a CI run may build into tracked files.
+        plan = warned(plan, ["files were edited after the plan chose which trials are unaffected"])
     return replace(project, plan=plan)
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from fractions import Fraction
 
 from dynobox.gate.rules import rerun
-from dynobox.gate.skips import doubted_outage, forbidden_skip
+from dynobox.gate.skips import confirmed_unaffected, doubted_outage, forbidden_skip
 from dynobox.gate.spend import in_place_of
 from dynobox.gate.statistics import score
 from dynobox.records.plan import GateRules, Plan, PlannedClaim, PlannedTrial
@@ -27,6 +27,7 @@ class Merged:
         self._rules = {tier.name: tier.gate or GateRules() for tier in plan.tiers}
         self._highest: dict[int | None, int] = defaultdict(int)
         self._found: dict[str, TrialResult] = {}
+        self._spared = confirmed_unaffected(plan)  # these need no result
         self._failed_earlier: set[str] = set()
         self._all: dict[str, list[TrialResult]] = defaultdict(list)  # of every attempt
         self.overruled: dict[str, TrialResult] = {}  # skips that left an earlier failure standing
@@ -39,18 +40,27 @@ class Merged:
                 self._highest[attempt.shard] = max(self._highest[attempt.shard], attempt.number)
         self._lowest = min(map(self._latest, range(1, plan.shards + 1)), default=0)
         strays = [self._take(attempt) for attempt in attempts]
-        short = {trial.shard for trial in plan.trials if trial.id not in self._found}
+        awaited = (trial for trial in plan.trials if trial.id not in self._spared)
+        short = {trial.shard for trial in awaited if trial.id not in self._found}
         for attempt, stray in zip(attempts, strays, strict=True):
             if not self._replaced(attempt):
                 self._note(attempt, stray, bool(short) if attempt.shard is None else attempt.shard in short)
         self._keep_failures()
 
     def result(self, trial: PlannedTrial) -> TrialResult:
+        if trial.id in self._spared:
+            return self._left_out(trial)
         found = self._found.get(trial.id) or replace(
             unjudged(trial, Status.MISSING), plan=self._plan.id, attempt=self._latest(trial.shard) or 1
         )
         others = [each for each in self._all.get(trial.id, ()) if each is not found]
         return in_place_of(found, others) if others else found
+
+    def _left_out(self, trial: PlannedTrial) -> TrialResult:
+        """Made from the plan. A shard can only add where it ran."""
+        made = replace(unjudged(trial, Status.SKIPPED, skip=trial.skip), plan=self._plan.id)
+        told = self._found.get(trial.id, made)
+        return replace(made, attempt=told.attempt, conditions=told.conditions)
 
     def _keep_failures(self) -> None:
         """A skip has seen nothing, so it erases none. `decided` is confirmed for a failure too."""
@@ -95,6 +105,7 @@ class Merged:
             result.plan == self._plan.id
             and result.cell == trial.cell
             and result.iteration == trial.iteration
+            and result.unaffected == (trial.id in self._spared)
             and len(result.claims) == len(trial.claims)
             and all(map(_same_claim, result.claims, trial.claims))
         )
@@ -120,6 +131,11 @@ class Merged:
         if attempt.plan and attempt.plan != plan.id:
             notes.append(
                 f"{source} is from another plan ({attempt.plan}, not {plan.id}); remove it or {again}"
+            )
+        elif unearned := sum(x.unaffected and x.trial not in self._spared for x in attempt.results):
+            notes.append(
+                f"{source} skips {counted(unearned, 'trial')} as unaffected, "
+                f"which the plan does not bear out; {again}"
             )
         elif strays:
             notes.append(f"{source} has {counted(strays, 'result')} that this plan did not ask for; {again}")

@@ -1,15 +1,25 @@
 """Which skips a gate accepts."""
 
-from dynobox.records.plan import GateRules, PlannedTrial
+from dynobox.records.plan import GateRules, Plan, PlannedTrial
 from dynobox.records.results import TrialResult
 from dynobox.records.status import ClaimStatus, Status
+from dynobox.suite.affected import effect_of
 
 
 def forbidden_skip(result: TrialResult, rules: GateRules) -> bool:
+    """No `unaffected` result comes this far unless it is confirmed."""
     skip = result.skip
     return result.status is Status.SKIPPED and (
-        skip is None or skip.broken_promise or skip.kind not in rules.allow_skips
+        skip is None or skip.broken_promise or not (skip.kind in rules.allow_skips or result.unaffected)
     )
+
+
+def confirmed_unaffected(plan: Plan) -> set[str]:
+    """The trials that the plan leaves out, if its changed paths and its scenarios' inputs bear that out."""
+    if not (plan.changes and (left_out := [each for each in plan.trials if each.unaffected])):
+        return set()
+    spared = {each.scenario for each in plan.changes.uses} - effect_of(plan.changes).reasons.keys()
+    return {each.id for each in left_out if each.cell.scenario_key in spared}
 
 
 def doubted_outage(result: TrialResult, trial: PlannedTrial) -> str | None:

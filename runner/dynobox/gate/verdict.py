@@ -8,6 +8,7 @@ from dynobox.gate.checkouts import of_the_plans_commit
 from dynobox.gate.excuses import assign_blame, with_excuses
 from dynobox.gate.merge import Merged
 from dynobox.gate.rules import few, regressions, shard_names
+from dynobox.gate.spared import spared_counts, stands_in
 from dynobox.gate.spend import spend_of
 from dynobox.records.ci_events import UNKNOWN_EVENT
 from dynobox.records.errors import DynoboxError
@@ -76,9 +77,9 @@ def _verdicts(
     elsewhere, homes = defaultdict(list), defaultdict(set)
     for trial in plan.trials:
         homes[trial.cell.tier].add(trial.shard)
-        if shard not in (None, trial.shard):
+        if shard not in (None, trial.shard) and not trial.unaffected:
             elsewhere[trial.cell.tier].append(trial)
-    used = set().union(*homes.values())
+    used, spared = set().union(*homes.values()), spared_counts(plan)
 
     verdicts: dict[str, TierVerdict] = {}
     blockers: dict[str, list[str]] = {}  # the failed tiers that stop whatever needs this one
@@ -93,7 +94,9 @@ def _verdicts(
         damage = (notes for at, notes in merged.damage.items() if at in homes[name] or at not in used)
         reasons += few(list(dict.fromkeys(note for notes in damage for note in notes)))
         if results or shard is None:
-            reasons += _broken_rules(tier, results, elsewhere[name], plan.shards, blocked=bool(unmet))
+            reasons += _broken_rules(
+                tier, results, elsewhere[name], plan.shards, blocked=bool(unmet), spared=spared.get(name, 0)
+            )
         reasons += rule.doubted_outages(results, merged.doubted, plan.shards)
         if tier.gate and not unmet:
             hidden = (merged.overruled.get(each.trial) for each in results if not each.cell.baseline)
@@ -104,7 +107,8 @@ def _verdicts(
         verdict = Verdict.ADVISORY if tier.gate is None else Verdict.FAILED if reasons else Verdict.PASSED
         if verdict is Verdict.FAILED:
             blockers[name] = unmet or [name]
-        if verdict is Verdict.PASSED and shard is None and not any(map(_counts, results)):
+        unproven = not any(map(_counts, results)) and not stands_in(spared.get(name, 0), results, _counts)
+        if verdict is Verdict.PASSED and shard is None and unproven:
             verdict, reasons = Verdict.ADVISORY, ["no trial was judged, which minJudged 0 allows"]
         if shard is not None:
             reasons.append(f"this is only the view of {shard_names([shard], plan.shards)}; the gate decides")
@@ -122,6 +126,7 @@ def _broken_rules(
     shards: int,
     *,
     blocked: bool,
+    spared: int = 0,
 ) -> list[str]:
     rules = tier.gate or GateRules()
     gated = [result for result in results if not result.cell.baseline]
@@ -133,7 +138,8 @@ def _broken_rules(
     counted = [result for result in judged if result.trial not in excused]
 
     reasons = [*rule.unfinished(results, shards), *rule.critical(judged, shards)]
-    pooled = [] if blocked else list(rule.enough(sum(map(_counts, gated)) + len(assumed), rules))
+    seen = sum(map(_counts, gated)) + len(assumed) + stands_in(spared, gated, _counts)
+    pooled = [] if blocked else list(rule.enough(seen, rules))
     if rule.has_thresholds(rules):
         pooled += rule.thresholds([*counted, *assumed], rules, shards)
     else:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Literal
 
+from dynobox.records.changes import Changes, ScenarioKey
 from dynobox.records.source import Problem, Source
 from dynobox.records.sparse import SPARSE
 from dynobox.records.status import SkipKind
@@ -84,6 +85,10 @@ class Cell:
         return self.model not in (None, SCRIPTED)
 
     @property
+    def scenario_key(self) -> ScenarioKey:
+        return self.tier, self.scenario.source.file, self.scenario.id
+
+    @property
     def asks(self) -> bool:
         """Nothing is granted up front."""
         return self.permission_mode == "ask"
@@ -113,6 +118,10 @@ class PlannedTrial:
     alone: bool = False  # its probes would see other trials
     task: str = ""  # a digest of what it is given to do, so that `judge` can tell when that has changed
     persona: str | None = None  # the harness that plays the user
+
+    @property
+    def unaffected(self) -> bool:
+        return self.skip is not None and self.skip.kind is SkipKind.UNAFFECTED
 
 
 @dataclass(frozen=True, slots=True)
@@ -214,6 +223,7 @@ class Plan:
     # For each cell, by its trials' id less the iteration: digests of what it is given beside its `task`.
     given: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     ci_root: str | None = None  # the project's root, as a path in the repository that a CI job checked out
+    changes: Changes | None = field(default=None, metadata=SPARSE)  # with --changed
 
 
 @dataclass(frozen=True, slots=True)

@@ -139,6 +139,12 @@ class TrialResult:
         return self.status is Status.SKIPPED and self.skip is not None and self.skip.kind is SkipKind.DECIDED
 
     @property
+    def unaffected(self) -> bool:
+        return (
+            self.status is Status.SKIPPED and self.skip is not None and self.skip.kind is SkipKind.UNAFFECTED
+        )
+
+    @property
     def why_skipped(self) -> str:
         return f"{self.skip.kind}: {self.skip.reason}" if self.skip else ""
 

@@ -6,11 +6,12 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from dynobox.suite.discover import UNTRACKED
+from dynobox.suite.inputs import Inputs
 from dynobox.suite.keys.scenario import Scenario
 from dynobox.suite.keys.setting import Setting
 from dynobox.suite.load import Suite
 from dynobox.suite.named_files import places_of
-from dynobox.suite.plugin_files import planned_digest
+from dynobox.suite.plugin_files import files_digest, planned_digest
 from dynobox.suite.plugins import folders_of, project_folder
 from dynobox.suite.skills import SKILL_FILE, all_skill_folders, skill_folders
 from dynobox.suite.withheld import Withheld
@@ -18,8 +19,10 @@ from dynobox.suite.withheld import Withheld
 _UNTRACKED = UNTRACKED | {"plan.json"}
 
 
-def fingerprint(suite: Suite) -> str:
-    return digest_of(_inputs(suite), suite.root) + "".join(_plugins(suite))
+def fingerprint(suite: Suite, declared: Inputs | None = None) -> str:
+    listed = sorted(set((declared or Inputs(suite)).planned_files()))
+    of_inputs = files_digest(suite.root, listed) if listed else ""
+    return digest_of(_inputs(suite), suite.root) + "".join(_plugins(suite)) + of_inputs
 
 
 def _plugins(suite: Suite) -> Iterator[str]:

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from dynobox.records.source import Problem, Source
@@ -52,6 +52,7 @@ class Suite:
     modules: tuple[str, ...] = ()  # extensions, and the files that scenario files import
     whole: bool = False  # PATH is `directory`, so that every scenario is in sight
     paths: tuple[Path, ...] = ()  # where there are several PATHs
+    imports: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # by scenario file
 
     def holds(self, tier: str, scenario: Scenario) -> bool:
         if scenario.made:
@@ -134,6 +135,7 @@ def load(
         modules=tuple(sorted(review.modules)),
         whole=in_sight,
         paths=paths,
+        imports=review.imports,
     )
 
 

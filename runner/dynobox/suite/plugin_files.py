@@ -33,7 +33,7 @@ def is_ignored(folder: Path) -> bool:
 def logs_in(folder: Path) -> frozenset[str]:
     """Commands run in a plugin that is a whole repository, and people send their output to a file there."""
     logs = {str(each) for ending in LOG_ENDINGS for each in folder.glob(f"*{ending}") if os.path.isfile(each)}
-    return frozenset(logs - _tracked(folder) if logs else ())
+    return frozenset(logs - tracked_files(folder) if logs else ())
 
 
 def beyond_git(folder: Path, brought: Mapping[Path, Path]) -> dict[Path, Path]:
@@ -56,13 +56,18 @@ def is_dependency(place: Path) -> bool:
 def planned_digest(folder: Path, withheld: Container[str]) -> str:
     """Of what git tracks, since each job of a build leaves other files in its checkout."""
     real = Path(os.path.realpath(folder))
-    tracked = _tracked(real)
-    return _digest(real, (each for each in _counted(real, withheld) if each in tracked or not tracked))
+    tracked = tracked_files(real)
+    return files_digest(real, (each for each in _counted(real, withheld) if each in tracked or not tracked))
 
 
 def plugin_digest(folder: Path, withheld: Container[str]) -> str:
     real = Path(os.path.realpath(folder))
-    return _digest(real, _counted(real, withheld))
+    return files_digest(real, _counted(real, withheld))
+
+
+def shipped_files(folder: Path) -> Iterator[str]:
+    """All that git does not ignore. A link to a folder counts as a file."""
+    return _shipped(folder, ignored_in(folder))
 
 
 def _counted(root: Path, withheld: Container[str]) -> Iterator[str]:
@@ -70,7 +75,7 @@ def _counted(root: Path, withheld: Container[str]) -> Iterator[str]:
     return (each for each in files if not _is_unwritten(root, each))
 
 
-def _digest(root: Path, files: Iterable[str]) -> str:
+def files_digest(root: Path, files: Iterable[str]) -> str:
     """The same in every checkout. Execute bits count, since a hook needs its own."""
     digest = hashlib.sha256()
     for path in files:
@@ -97,7 +102,7 @@ def _shipped(root: Path, *left_out: Container[str]) -> Iterator[str]:
         yield from (paths[name] for name in kept if name not in folders)
 
 
-def _tracked(folder: Path) -> set[str]:
+def tracked_files(folder: Path) -> set[str]:
     return {os.path.join(folder, name) for name in _listed(folder, "--cached", "--recurse-submodules")[0]}
 
 

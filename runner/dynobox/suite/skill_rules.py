@@ -123,7 +123,7 @@ def _meant(key: str, keys: Collection[str], present: Collection[str]) -> str | N
 
 def dead_links(text: str, folder: Path, plugin: Path | None, work: Path | None = None) -> Iterator[Flaw]:
     """Only links to what a skill brings along count: any other may be an example, or mean the project."""
-    links = _links(text)
+    links = links_in(text)
     dead = {
         target
         for target in {target for _, target in links}
@@ -136,7 +136,7 @@ def dead_links(text: str, folder: Path, plugin: Path | None, work: Path | None =
 
 
 @functools.lru_cache(maxsize=256)  # `check` reads a skill once for each CLI
-def _links(text: str) -> tuple[tuple[int, str], ...]:
+def links_in(text: str) -> tuple[tuple[int, str], ...]:
     """Each relative path, after the number of its line."""
     targets = (
         (number, os.path.normpath(unquote(re.split("[#?]", _OWN_ROOT.sub("", link[1] or link[2]))[0])))

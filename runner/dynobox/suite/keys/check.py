@@ -1,7 +1,7 @@
 """The suite file's key `check`, and the mark of a scenario that `check` has made."""
 
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import BeforeValidator
 
@@ -22,8 +22,21 @@ class CheckSettings(Value):
 
 
 @dataclass(frozen=True, slots=True)
+class Holding:
+    """What is installed together. Paths are absolute."""
+
+    kind: Literal["plugin", "project"] | None  # None for loose skills
+    folder: str
+    prompts: tuple[str, ...]  # skills and commands, which act only when they are called
+    shared: tuple[str, ...]  # the files of the other things, which act in every session
+    listings: tuple[str, ...]  # the marketplace's file
+    market: str | None  # its folder, if the plugin needs others from it
+
+
+@dataclass(frozen=True, slots=True)
 class Made:
     tier: str
     checked: str  # the folder that was searched, from the project's root
     meant: tuple[str, ...]  # the harnesses that run it, unless a tier or a flag names others
     unsupported: bool = False  # the kind of its `skip`
+    holdings: tuple[Holding, ...] = ()

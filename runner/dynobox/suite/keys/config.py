@@ -19,6 +19,7 @@ from dynobox.records.status import SkipKind
 from dynobox.suite.keys.check import CheckSettings
 from dynobox.suite.keys.declared import DeclaredBackend, DeclaredHarness, DeclaredModel
 from dynobox.suite.keys.fields import EnvNames, Harnesses, Identifier, ShellMode, Text, Texts
+from dynobox.suite.keys.globs import Globs
 from dynobox.suite.keys.setting import Setting
 from dynobox.values import Placed, listed, typed
 
@@ -113,6 +114,7 @@ class Tier(Placed):
     scenarios: Texts = ()  # globs from the suite file's folder; none means every file, unless it has `check`
     check: Annotated[StrictBool | Texts, BeforeValidator(typed)] = False  # globs, likewise
     tags: Texts = ()
+    inputs: Globs = ()  # what all its scenarios use, for --changed
     harnesses: Harnesses = ()
     models: Texts = ()
     variants: Texts = ()
@@ -152,6 +154,7 @@ class Config(Placed):
     secrets: EnvNames = ()
     shell: ShellMode | None = None  # for the files and scenarios that do not say
     extensions: Texts = ()  # Python files, from the suite file's folder
+    ignore: Globs = ()  # changes to these affect no scenario that does not claim them
     check: CheckSettings = Field(default_factory=CheckSettings)
 
     @property

@@ -20,6 +20,7 @@ from dynobox.suite.keys.fields import (
     Texts,
     Vars,
 )
+from dynobox.suite.keys.globs import Globs
 from dynobox.suite.keys.http import Endpoint, HttpMock
 from dynobox.suite.keys.mcp import McpMocks
 from dynobox.suite.keys.script import Step
@@ -74,6 +75,7 @@ class Scenario(Setting):
     mcp_mocks: McpMocks = Field(default_factory=dict)
     project: Annotated[Text | None, Later] = None
     plugin_names: Annotated[Texts, Later] = ()  # entries of the marketplaces in `plugins`
+    inputs: Annotated[Globs, Later] = ()  # what else it uses, for --changed
     prep: Commands = ()
     workspace: Literal["directory", "worktree"] = "directory"
     endpoints: dict[str, Endpoint] = Field(default_factory=dict)
@@ -126,6 +128,7 @@ class ScenarioFile(Placed):
     version: Text | None = None
     harnesses: Harnesses = ()
     setup: Commands = ()
+    inputs: Globs = ()
     shell: ShellMode | None = None
     endpoints: dict[str, Endpoint] = Field(default_factory=dict)
     scenarios: Annotated[list[Any], Field(min_length=1)]  # checked one by one

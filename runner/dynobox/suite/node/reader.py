@@ -22,6 +22,7 @@ def read_module(file: Path, review: Review) -> Any:
         except NodeFailed as error:
             raise BadFile(Source(str(file), error.line or 1), str(error)) from None
     review.modules.update(reply["modules"])
+    review.imports[str(file)] = tuple(sorted(reply["modules"]))
     if printed := reply["printed"].strip():
         review.warn(Source(str(file)), f"the file prints to stdout, which is dropped: {printed[:80]!r}")
     data = _value(reply["data"], str(file), review)

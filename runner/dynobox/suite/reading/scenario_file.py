@@ -181,6 +181,7 @@ def _inherit(scenario: Scenario, header: ScenarioFile, file: Path) -> Scenario:
             "harnesses": () if scenario.run else harnesses,
             "skills": (own_skill(file) if file.suffix.lower() in MODULE_ENDINGS else ()) + scenario.skills,
             "setup": prefill(header.setup, scenario.vars) + scenario.setup,
+            "inputs": prefill(header.inputs, scenario.vars) + scenario.inputs,
             "endpoints": prefill(header.endpoints, scenario.vars) | scenario.endpoints,
         }
     )

@@ -1,0 +1,29 @@
+"""How `minJudged` is met by a tier of which `--changed` left a part out."""
+
+from collections.abc import Callable, Iterable
+
+from dynobox.records.plan import Plan
+from dynobox.records.results import TrialResult, grouped
+from dynobox.records.status import SkipKind
+
+# These come of the scenario itself, so a whole run would not have judged it either.
+_NEVER_JUDGED = (SkipKind.UNAFFECTED, SkipKind.DECLARED, SkipKind.UNSUPPORTED, SkipKind.NO_SCRIPT)
+
+
+def spared_counts(plan: Plan) -> dict[str, int]:
+    """By tier, the unaffected trials that a whole run would gate. A tier with no others has enough."""
+    if not plan.changes:
+        return {}
+    counts = {each.tier: each.trials - each.controls for each in plan.changes.saved}
+    trials = grouped(plan.trials, lambda each: each.cell.tier)
+    for tier in plan.tiers:
+        if tier.gate and tier.name in trials and all(each.unaffected for each in trials[tier.name]):
+            counts[tier.name] = max(tier.gate.min_judged, 1)
+    return counts
+
+
+def stands_in(spared: int, results: Iterable[TrialResult], counts: Callable[[TrialResult], bool]) -> int:
+    """They count only once every affected trial does, or they would hide that none had a key."""
+    gated = (each for each in results if not each.cell.baseline)
+    whole = spared and all(counts(x) or (x.skip and x.skip.kind in _NEVER_JUDGED) for x in gated)
+    return spared if whole else 0

@@ -1,0 +1,244 @@
+"""Which files a scenario is seen to use."""
+
+import json
+import shutil
+
+import pytest
+
+from dynobox.engine.planning import prepare
+from dynobox.records.plan import Filters
+from tests.changed.conftest import scenario, skill
+from tests.support import need
+
+
+def test_inputs_of_a_scenario_a_file_and_a_tier(two):
+    two.commit(
+        {
+            "evals/dynobox.yaml": """
+                tiers:
+                  one: {scenarios: [a.dyno.yaml, c.dyno.yaml]}
+                  two: {scenarios: b.dyno.yaml, inputs: ../lock.json}
+                """,
+            "evals/c.dyno.yaml": """
+                inputs: ../docs
+                scenarios:
+                  - {id: c, run: 'true', inputs: ['../src/**/*.py']}
+                  - {id: d, run: 'true'}
+                """,
+            "lock.json": "{}",
+        }
+    )
+    assert two.after_editing("src/deep/new.py") == {"c"}
+    assert two.after_editing("docs/guide.txt") == {"c", "d"}
+    assert two.after_editing("lock.json") == {"b"}
+    assert two.after_editing("src/notes.txt") == "everything"
+
+
+def test_inputs_count_in_the_plans_id_and_not_in_a_trials(two):
+    before = two.plan(None)
+    two.commit({"evals/a.dyno.yaml": scenario("a", "skills: ../skills/a, inputs: ../src")})
+    listed = two.plan(None)
+    assert (listed.trials, listed.given) == (before.trials, before.given)
+    two.write({"docs/guide.txt": "Other.", "src/built.o": "left by a job"})
+    assert two.plan(None).id == listed.id
+    two.write({"src/app.py": "other"})
+    assert two.plan(None).id != listed.id
+
+
+def test_an_input_that_matches_nothing_is_told_and_always_runs(two):
+    two.commit({"evals/c.dyno.yaml": scenario("c", "inputs: ../scr/**")})
+    assert ["'../scr/**' matches no file" in each.message for each in two.plan(None).warnings] == [True]
+    assert two.after_editing("docs/guide.txt") == {"c"}
+
+
+@pytest.mark.parametrize(
+    ("text", "said"), [("'!docs/a'", "cannot be negated"), ("/docs", "must be relative")]
+)
+def test_a_glob_that_would_mislead_is_refused(two, text, said):
+    two.write({"evals/dynobox.yaml": f"ignore: [{text}]"})
+    (problem,) = prepare(two.path / "evals", Filters(), changed="HEAD").plan.problems
+    assert said in problem.message
+
+
+def test_a_script_beside_its_scenario_also_once_it_is_gone(two):
+    two.commit(
+        {
+            "evals/dynobox.yaml": "ignore: '*.yaml'",
+            "evals/c.dyno.yaml": "scenarios: [{id: c, prompt: Hi., cases: [{x: 1}, {x: 2}], "
+            "assertions: [{type: artifact.exists, path: a}]}]",
+            "evals/c.script.yaml": "- say: Hello.",
+        }
+    )
+    assert two.after_editing("evals/c.script.yaml") == {"c-1", "c-2"}
+    (two.path / "evals/c.script.yaml").unlink()
+    assert two.runs() == {"c-1", "c-2"}
+
+
+def test_links_that_lead_out_of_a_skill(two):
+    two.write(
+        {"docs/shared/rules.txt": "Rules.", "docs/read me.md": "See [more](more.md).", "docs/more.md": "."}
+    )
+    two.write({"skills/b/SKILL.md": skill("b", "Read [this](../../docs/read%20me.md), then edit README.md.")})
+    (two.path / "docs/hop").symlink_to("shared")
+    (two.path / "skills/a/rules.txt").symlink_to("../../docs/hop/rules.txt")
+    two.commit({"README.md": "Hello."})
+    assert two.after_editing("docs/shared/rules.txt") == {"a"}
+    assert two.after_editing("docs/read me.md") == {"b"}
+    assert two.after_editing("docs/more.md") == two.after_editing("README.md") == set()
+    (two.path / "docs/hop").unlink()
+    assert two.runs() == {"a"}
+
+
+def test_files_that_a_scenario_names_and_those_that_they_name(two):
+    two.commit(
+        {
+            "evals/c.dyno.yaml": """
+                scenarios:
+                  - {id: c, run: '$DYNOBOX_SUITE_DIR/../docs/check.sh'}
+                  - {id: d, run: 'cat "${DYNOBOX_SCENARIO_DIR}/../docs/a b.txt"'}
+                  - {id: e, run: 'cat $DYNOBOX_SUITE_DIR/../docs/many/x-*.txt'}
+                  - {id: f, run: 'cd $DYNOBOX_SUITE_DIR/.. && make'}
+                """,
+            "docs/check.sh": '. "$(dirname "$0")/lib.sh"',
+            "docs/lib.sh": "cat ../skills/a/SKILL.md",
+            "docs/a b.txt": ".",
+            "docs/many/x-1.txt": ".",
+        }
+    )
+    assert two.after_editing("docs/lib.sh") == {"c"}
+    assert two.after_editing("docs/a b.txt") == {"d"}
+    assert two.after_editing("docs/many/x-2.txt") == {"e"}
+    assert two.after_editing("evals/b.dyno.yaml") == {"b", "f"}
+    assert two.after_editing("src/app.py") == "everything"
+    two.commit({"evals/dynobox.yaml": "ignore: ../docs"})
+    assert two.after_editing("skills/a/SKILL.md") == {"a", "c", "f"}
+
+
+def test_what_git_cannot_see_fails_safe(two, tmp_path):
+    (tmp_path / "outside").mkdir()
+    two.commit(
+        {
+            ".gitignore": "dist/",
+            "dist/app.js": "built",
+            "evals/c.dyno.yaml": scenario("c", "fixtures: ../dist"),
+            "evals/d.dyno.yaml": scenario("d", "fixtures: ../../outside"),
+        }
+    )
+    assert two.after_editing("docs/guide.txt") == {"d"}
+    assert two.after_editing("skills/a/new.txt") == {"a", "c", "d"}
+
+
+def test_a_variants_files_bring_its_control_along(two):
+    two.commit(
+        {
+            "evals/dynobox.yaml": """
+                variants:
+                  with: {skills: ../skills/c}
+                  without: {skills: [], baseline: true}
+                tiers:
+                  plain: {scenarios: a.dyno.yaml}
+                  varied: {scenarios: b.dyno.yaml, variants: [with, without]}
+                """,
+            "skills/c/SKILL.md": skill("c"),
+        }
+    )
+    two.write({"skills/c/new.txt": "."})
+    assert {each.cell.variant for each in two.plan().trials if not each.unaffected} == {"with", "without"}
+    assert two.runs(filters=Filters(tiers=("plain",), variants=("with",))) == {"a"}
+
+
+def test_a_scenario_outside_the_selection_still_claims(two):
+    two.write({"skills/b/new.txt": "."})
+    assert two.runs(filters=Filters(scenarios=("a",))) == set()
+    assert two.runs(path="evals/a.dyno.yaml") == set()
+
+
+def test_an_extension_affects_all(two):
+    code = "from dynobox.api import Reporter\n__all__ = ['Own']\nclass Own(Reporter): pass\n"
+    two.commit({"evals/dynobox.yaml": "{extensions: ../docs/own.py, ignore: ../docs}", "docs/own.py": code})
+    assert two.after_editing("docs/own.py") == "everything"
+
+
+def test_a_module_affects_only_the_file_that_imports_it(two):
+    need(shutil.which("node"), "needs Node")
+    two.commit(
+        {
+            "evals/c.dyno.mjs": "import {run} from '../docs/lib.mjs';"
+            "export default {scenarios: [{id: 'c', run}]};",
+            "docs/lib.mjs": "export const run = 'true';",
+        }
+    )
+    assert two.after_editing("docs/lib.mjs") == {"c"}
+
+
+HOOKS = {"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "${ROOT}/tools/hi.sh"}]}]}}
+
+
+def shipped(root, variable):
+    return {
+        f"{root}skills/a/SKILL.md": skill("a", "See [the guide](../../GUIDE.md)."),
+        f"{root}commands/go.md": "---\ndescription: Go.\n---\nGo on.",
+        f"{root}GUIDE.md": "A guide.",
+        "tools/hi.sh": "#!/bin/sh\ncat docs/greeting.md",
+        "docs/greeting.md": "Hi.",
+        "docs/other.md": "Other.",
+        "dynobox.yaml": "ignore: ['**/*.md', tools]",
+        ("hooks/hooks.json" if not root else f"{root}settings.json"): json.dumps(HOOKS).replace(
+            "ROOT", variable
+        ),
+    }
+
+
+PLUGIN = {
+    **shipped("", "CLAUDE_PLUGIN_ROOT"),
+    ".claude-plugin/plugin.json": '{"name": "p", "skills": "./skills/"}',
+}
+
+
+@pytest.mark.parametrize(
+    ("files", "root", "label"),
+    [(PLUGIN, "", "p"), (shipped(".claude/", "CLAUDE_PROJECT_DIR"), ".claude/", "project")],
+)
+def test_check_runs_only_the_launches_of_what_changed(repo, files, root, label):
+    repo.commit(files)
+    loads, hooks, command = (f"{label}.{each}" for each in ("loads", "hooks", "command.go"))
+    assert repo.after_editing("docs/other.md", check=True) == set()
+    assert repo.after_editing(f"{root}skills/a/SKILL.md", check=True) == {loads}
+    assert repo.after_editing(f"{root}GUIDE.md", check=True) == {loads}
+    assert repo.after_editing(f"{root}commands/go.md", check=True) == {loads, command}  # both prove it
+    assert repo.after_editing("docs/greeting.md", check=True) == {loads, hooks, command}
+    assert repo.after_editing("src/app.py", check=True) == "everything"
+    (repo.path / "tools/hi.sh").unlink()
+    assert repo.runs(check=True) == {loads, hooks, command}
+
+
+def test_check_keeps_the_plugins_of_a_marketplace_apart(repo):
+    listed = [{"name": name, "source": f"./plugins/{name}"} for name in "pq"]
+    files = {
+        ".claude-plugin/marketplace.json": json.dumps(
+            {"name": "m", "owner": {"name": "o"}, "plugins": listed}
+        )
+    }
+    for name in "pq":
+        files[f"plugins/{name}/.claude-plugin/plugin.json"] = json.dumps({"name": name})
+        files |= {f"plugins/{name}/skills/{each}/SKILL.md": skill(each) for each in "ab"}
+    repo.commit(files)
+    assert repo.after_editing("plugins/p/lib/util.js", check=True) == {"p.loads"}
+    assert repo.after_editing(".claude-plugin/marketplace.json", check=True) == {"p.loads", "q.loads"}
+    repo.git("rm", "-rq", "plugins/q/skills/a")
+    assert repo.runs(check=True) == {"q.loads"}
+
+
+def test_ignore_holds_in_a_plugin_that_is_the_whole_repository(repo):
+    written = """
+        scenarios:
+          - {id: s, prompt: Hi., plugins: .., assertions: [{type: harness.noComplaints}]}
+          - {id: unit, run: 'true'}
+        """
+    repo.commit({**PLUGIN, "tests/s.dyno.yaml": written})
+    assert repo.after_editing("docs/other.md") == set()
+    for used in ("skills/a/SKILL.md", "commands/go.md", "GUIDE.md", "tools/hi.sh", "docs/greeting.md"):
+        assert repo.after_editing(used) == {"s"}, used
+    assert repo.after_editing("src/app.py") == "everything"
+    (repo.path / "commands/go.md").unlink()
+    assert repo.runs() == {"s"}
