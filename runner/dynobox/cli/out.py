@@ -26,6 +26,13 @@ def run_folder(out: Path | None, *, named: bool = True) -> Iterator[RunFolder]:
         yield folder
 
 
+def void(out: Path | None) -> None:
+    """For a run that may end before it takes its folder."""
+    if out:
+        with run_folder(out):
+            pass
+
+
 @contextmanager
 def merged_folder(out: Path | None) -> Iterator[RunFolder]:
     folder = RunFolder(out or new_run_folder())

@@ -11,6 +11,7 @@ import click
 
 from dynobox.cli.changed import changed_option, estimated
 from dynobox.cli.event import event_of, event_option
+from dynobox.cli.loop import LOOP_OPTIONS, Loop
 from dynobox.cli.options import (
     Decorator,
     baseline_option,
@@ -78,6 +79,7 @@ _OPTIONS: tuple[Decorator, ...] = (
     click.option(
         "--resume", is_flag=True, help="Finish the run in --out, or the latest, keeping what it judged."
     ),
+    *LOOP_OPTIONS,
     baseline_option,
     name_option,
     click.option("--reporter", type=click.Choice(["text", "json"]), default="text", show_default=True),
@@ -118,6 +120,8 @@ def perform(
     changed: str | None,
     **flags: Any,
 ) -> None:
+    loop = Loop.taken_from(flags)
+    chosen = loop.start(path, filters, out, name, config, check=check)
     settings = RunOptions(shard=shard[0] if shard else None, **flags)
     found = folder_to_resume(out) if settings.resume else out
     hold = click.get_current_context().with_resource
@@ -130,11 +134,12 @@ def perform(
         # With a lower number, the gate would prefer an attempt that this one had replaced.
         index, attempt = shard_and_attempt(folder.path)
         settings = replace(settings, shard=settings.shard or index, attempt=max(settings.attempt, attempt))
-    project = _project(
+    project = chosen or _project(
         path, filters, shard, plan_file, name, config, check=check, event=event, changed=changed
     )
     if changed is not None and not plan_file:
         project = estimated(project, settings.baseline)
+    project = loop.narrowed(project, config)
     folder = folder or hold(run_folder(None))
     verbosity: Verbosity = (
         "debug" if settings.debug else "verbose" if verbose else "quiet" if quiet else "normal"

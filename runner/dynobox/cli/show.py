@@ -9,6 +9,8 @@ from pathlib import Path
 import click
 
 from dynobox.analysis.runs import KeptEvidence, one_trial, read_outcome, why_no_evidence
+from dynobox.engine.latest import runs_by_age
+from dynobox.engine.resume import RUNS
 from dynobox.records.errors import DynoboxError, UsageError
 from dynobox.report.terminal.reporter import Terminal
 from dynobox.report.terminal.screen import Screen
@@ -20,7 +22,7 @@ from dynobox.trial.kept_files import LEFT_OUT, SNAPSHOT
 
 
 @click.command()
-@click.argument("source", type=click.Path(path_type=Path), metavar="DIR")
+@click.argument("source", required=False, type=click.Path(path_type=Path), metavar="[DIR]")
 @click.argument("trial", required=False)
 @click.option(
     "--unpack",
@@ -29,11 +31,13 @@ from dynobox.trial.kept_files import LEFT_OUT, SNAPSHOT
     metavar="FOLDER",
     help="Unpack the trial's work directory into this new or empty folder.",
 )
-def command(source: Path, trial: str | None, target: Path | None) -> None:
-    """Read the run in DIR: a run folder, a folder of shards or a downloaded zip.
+def command(source: Path | None, trial: str | None, target: Path | None) -> None:
+    """Read the run in DIR: a run folder, a folder of shards or a downloaded zip. Default: the latest run.
 
     TRIAL is a trial's id, the start of its id, or its scenario's id.
     """
+    if source is None:
+        source = _latest()
     if target and not trial:
         raise UsageError("--unpack needs a TRIAL; `dynobox show DIR` lists the ones that failed")
     if target and target.exists() and any(target.iterdir()):
@@ -59,6 +63,13 @@ def command(source: Path, trial: str | None, target: Path | None) -> None:
             _unpack(kept, target)
         else:
             raise DynoboxError(absent)
+
+
+def _latest() -> Path:
+    if not (runs := runs_by_age()):
+        raise DynoboxError(f"there is no run in {RUNS}; name its folder or zip: dynobox show DIR")
+    click.echo(inert(f"The latest run is {runs[-1]}"))
+    return runs[-1]
 
 
 def _unpack(kept: Path, target: Path) -> None:

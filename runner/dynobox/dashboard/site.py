@@ -32,7 +32,7 @@ def trends(runs: Sequence[SavedRun]) -> dict[str, list[Point]]:
     """Each target's figures, run by run. `runs` come oldest first."""
     points = defaultdict(list)
     last: dict[tuple[str, str, str], bool] = {}
-    for run in runs:
+    for run in (each for each in runs if not each.partial):  # its cells are no sample of the suite
         flaky = defaultdict(list)
         committed = bool(run.commit) and not run.commit.endswith("-dirty")
         for cell in (each for each in run.cells if not each.control and (each.passed or each.failed)):
@@ -154,6 +154,8 @@ def _when(run: SavedRun) -> str:
 def _verdict(run: SavedRun) -> Markup:
     if run.shard is not None:
         return tag("span", f"{run.verdict} (shard {run.shard} only)")
+    if run.partial:
+        return tag("span", f"{run.verdict} (partial run)")
     return tag("b", run.verdict, class_=run.verdict)
 
 

@@ -78,6 +78,7 @@ class SavedRun(Part):
     runner: Text = ""
     verdict: Literal["passed", "failed", "advisory", "not-run", "unfinished"]
     shard: Count | None = None
+    partial: bool = False  # of the cells that `--failed` or `--watch` chose
     duration_ms: Count = 0
     reasons: Annotated[tuple[Text, ...], Field(max_length=MAX_REASONS)] = ()
     targets: Annotated[tuple[SavedTarget, ...], Field(max_length=MAX_TARGETS)]
@@ -138,6 +139,7 @@ def condense(outcome: Outcome, run_id: str, at: datetime, secrets: Secrets) -> S
         runner=clean(outcome.plan.runner),
         verdict=outcome.verdict.value,
         shard=outcome.shard,
+        partial=outcome.plan.partial,
         duration_ms=outcome.duration_ms,
         reasons=tuple(map(clean, gate_reasons(outcome)[:MAX_REASONS])),
         targets=tuple(_target(name, own, stopped) for name, own in sorted(by_target.items())),

@@ -225,6 +225,11 @@ class Plan:
     ci_root: str | None = None  # the project's root, as a path in the repository that a CI job checked out
     changes: Changes | None = field(default=None, metadata=SPARSE)  # with --changed
 
+    @property
+    def partial(self) -> bool:
+        """It holds only the cells that `--failed` or `--watch` chose."""
+        return bool(self.request.filters.cells)
+
 
 @dataclass(frozen=True, slots=True)
 class Catalog:

@@ -78,6 +78,7 @@ class RunFolder:
         for line in self._lines.closing(outcome):
             self._write(line)
         gate = {"plan": outcome.plan.id, **encode_without(outcome, "plan", "results", "excuses")}
+        gate |= {"partial": True} if outcome.plan.partial else {}
         write_json(self.path / GATE, GATE_SCHEMA, {**gate, "problems": encode(outcome.plan.problems)})
 
     def evidence_dir(self, trial_id: str) -> Path:

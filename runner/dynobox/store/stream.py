@@ -194,6 +194,7 @@ def summary_record(outcome: Outcome) -> dict[str, Any]:
             "warnings": sum(len(result.warnings) for result in results),
             "durationMs": outcome.duration_ms,
         },
+        **({"partial": True} if outcome.plan.partial else {}),
         "spend": encode(outcome.spend),
         "plan": {"scenarios": len(scenarios), "harnesses": len(harnesses), "iterations": iterations},
         "matrix": {

@@ -1,0 +1,171 @@
+"""`--failed`: the cells of an earlier run that are still open, found again in today's suite."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from dynobox.engine.extensions import load_suite
+from dynobox.engine.planning import Project, project_of, require_loaded
+from dynobox.gate.skips import forbidden_skip
+from dynobox.plan.narrowing import _under as lies_under
+from dynobox.plan.narrowing import chosen
+from dynobox.plan.shards import cell_key
+from dynobox.records.errors import DynoboxError, UsageError
+from dynobox.records.plan import Cell, Filters, GateRules, Plan, PlannedTrial, PlanRequest
+from dynobox.records.results import Outcome, TrialResult, grouped, unjudged
+from dynobox.records.status import SkipKind, Status
+from dynobox.suite.discover import SUITE_FILES, absolute, repository_root, suite_files
+
+_NEEDLESS = (SkipKind.DECIDED, SkipKind.UNAFFECTED)
+_LASTING = (SkipKind.DECLARED, SkipKind.UNSUPPORTED, SkipKind.NO_SCRIPT)  # a second run would skip too
+
+
+@dataclass(frozen=True, slots=True)
+class Rerun:
+    path: Path
+    filters: Filters  # with no `cells` if there is nothing to run
+    gone: Sequence[Cell]
+    settled: Sequence[Cell]  # today's suite skips them, or expects them to fail
+    left_out: int  # by the command line's own filters
+
+
+def open_results(outcome: Outcome) -> list[TrialResult]:
+    """One for each cell with a trial that failed or was never judged."""
+    rules = _rules(outcome.plan)
+    found = (each for each in outcome.results if _is_open(each, rules[each.cell.tier]))
+    return list({cell_key(each.trial): each for each in found}.values())
+
+
+def _rules(plan: Plan) -> dict[str, GateRules]:
+    return {tier.name: tier.gate or GateRules() for tier in plan.tiers}
+
+
+def _is_open(result: TrialResult, rules: GateRules) -> bool:
+    kind = result.skip.kind if result.skip else None
+    if not result.cell.rated or result.status is Status.PASSED or kind in _NEEDLESS:
+        return False
+    return kind not in _LASTING or forbidden_skip(result, rules)
+
+
+def rerun_of(outcome: Outcome, paths: Sequence[Path], asked: Filters, config: Path | None) -> Rerun:
+    """`paths` and `asked` choose among the cells, and make no others."""
+    saved = outcome.plan
+    root = _root_here(saved, paths)
+    path, today = _today(saved, root, config)
+    cells = list({cell_key(each.id): each for each in today.plan.trials}.values())
+    if not cells:
+        require_loaded(today.suite)
+    places = grouped(cells, lambda each: _place(each.cell, today.suite.root))
+    proofs = grouped(
+        ((x, claim) for x in cells for claim in x.claims), lambda x: (x[0].cell.column, x[1].thing)
+    )
+    wanted, gone = list(_not_loaded_before(saved, root, today, cells)), []
+    for result in open_results(outcome):
+        found = places.get(_place(result.cell, root), [])
+        if result.cell.scenario.checked is not None:  # an edit may move a thing to another launch
+            things = (each.planned.thing for each in result.claims if each.planned.thing and not each.passed)
+            moved = (x for thing in things for x, _ in proofs.get((result.cell.column, thing), ()))
+            found = [*found, *(x for x in moved if x.cell.tier == result.cell.tier and not x.skip)]
+        wanted += found
+        gone += [] if found else [result.cell]
+    rules, unique = _rules(today.plan), {cell_key(each.id): each for each in wanted}
+    settled = {key for key, each in unique.items() if not _is_open(_unrun(each), rules[each.cell.tier])}
+    fits = _narrowing(today, cells, paths, asked)
+    kept = sorted(key for key, each in unique.items() if key not in settled and fits(each))
+    if gone or not kept:
+        require_loaded(today.suite)  # they may only be out of sight
+    filters = replace(today.plan.request.filters, scenarios=(), tags=(), cells=tuple(kept))
+    filters = replace(filters, iterations=asked.iterations or filters.iterations)
+    excused = [each.cell for key, each in unique.items() if key in settled]
+    return Rerun(path, filters, gone, excused, len(unique) - len(settled) - len(kept))
+
+
+def _unrun(trial: PlannedTrial) -> TrialResult:
+    return unjudged(trial, Status.SKIPPED if trial.skip else Status.MISSING, skip=trial.skip)
+
+
+def _place(cell: Cell, root: Path) -> tuple[str, ...]:
+    """Unlike a trial's id, it does not depend on which folder counted as the root."""
+    return cell.tier, os.path.normpath(root / cell.scenario.source.file), cell.scenario.id, cell.column
+
+
+def _root_here(saved: Plan, paths: Sequence[Path]) -> Path:
+    """The folder on this machine at which the plan's paths start."""
+    start = absolute(paths[0]) if paths else Path.cwd()
+    start = start if start.is_dir() else start.parent
+    repository, suite = repository_root(start), [each.parent for each in suite_files(start)]
+    near = [repository / (saved.ci_root or ".")] if repository else []
+    guesses = [each.resolve() for each in (*near, *suite, Path(saved.root), start)]
+    files = {each.cell.scenario.source.file for each in saved.trials} | {
+        x.source.file for x in saved.problems
+    }
+    # A plan made here leads to its root, even if that is a repository inside this one.
+    own = Path(saved.root).resolve()
+    if own.is_relative_to(Path.cwd()) and (own / ".git").exists():
+        guesses.insert(0, own)
+    return max(guesses, key=lambda root: sum(os.path.exists(root / file) for file in files))
+
+
+def _today(saved: Plan, root: Path, config: Path | None) -> tuple[Path, Project]:
+    """What the earlier command would plan now, less the PATHs and tiers that are no more."""
+    request = saved.request
+    named = Path(os.path.normpath(root / request.path))
+    path = next(each for each in (named, *named.parents) if each.exists())
+    if not path.is_relative_to(root):
+        raise DynoboxError(f"the run was of {request.path}, which is not in {root}")
+    paths = tuple(each for each in request.filters.paths if (named / each).exists())
+    suite, parts = load_suite(path, config, check=request.check, paths=paths)
+    tiers = tuple(each for each in request.filters.tiers if each in suite.config.tiers)
+    filters = replace(request.filters, paths=paths, tiers=tiers, cells=())
+    again = PlanRequest(os.path.relpath(path, suite.root), filters, request.event, request.check)
+    try:
+        return Path(os.path.relpath(path)), project_of(suite, parts, again)
+    except UsageError as error:
+        require_loaded(suite)
+        raise DynoboxError(f"the earlier run's flags do not fit today's suite: {error}") from None
+
+
+def _not_loaded_before(
+    saved: Plan, root: Path, today: Project, cells: Sequence[PlannedTrial]
+) -> Iterator[PlannedTrial]:
+    """What a file that did not load kept out of the earlier plan was never judged either."""
+    broken = {os.path.normpath(root / each.source.file) for each in saved.problems}
+    planned = {_place(each.cell, root) for each in saved.trials}
+    for trial in cells if broken else ():
+        scenario = today.scenario(trial.cell)
+        files = {each.source.file for each in (scenario, *scenario.assertions, *(scenario.script or ()))}
+        new = _place(trial.cell, today.suite.root) not in planned
+        if new and (not saved.partial or not broken.isdisjoint(files)):
+            yield trial
+
+
+def _narrowing(
+    today: Project, cells: Sequence[PlannedTrial], paths: Sequence[Path], asked: Filters
+) -> Callable[[PlannedTrial], bool]:
+    def in_path(name: str, cell: Cell) -> bool:
+        path = absolute(Path(name))
+        return lies_under(path.parent if path.name in SUITE_FILES else path, today.scenario(cell))
+
+    flags: dict[str, tuple[Sequence[str], Callable[[str, Cell], bool]]] = {
+        "PATH": ([str(each) for each in paths], in_path),
+        "--scenario": (
+            asked.scenarios,
+            lambda x, cell: chosen(today.scenario(cell), Filters(scenarios=(x,))),
+        ),
+        "--tag": (asked.tags, lambda x, cell: x in today.scenario(cell).tags),
+        "--tier": (asked.tiers, lambda x, cell: x == cell.tier),
+        "--harness": (asked.harnesses, lambda x, cell: x in (cell.harness, f"{cell.harness}@{cell.version}")),
+        "--model": (asked.models, lambda x, cell: x == cell.model),
+        "--variant": (asked.variants, lambda x, cell: x == cell.variant),
+        "--backend": (asked.backends, lambda x, cell: x == cell.backend),
+    }
+    for flag, (names, fits) in flags.items():
+        for name in names:
+            if not any(map(partial(fits, name), (each.cell for each in cells))):
+                require_loaded(today.suite)
+                run = " holds no run, and" if flag == "PATH" else ""
+                raise UsageError(f"{flag} '{name}'{run} matches no cell of the earlier run")
+    used = [(names, fits) for names, fits in flags.values() if names]
+    return lambda trial: all(any(fits(name, trial.cell) for name in names) for names, fits in used)
