@@ -9,8 +9,7 @@ from pathlib import Path
 from dynobox.engine.extensions import load_suite
 from dynobox.engine.planning import Project, project_of, require_loaded
 from dynobox.gate.skips import forbidden_skip
-from dynobox.plan.narrowing import _under as lies_under
-from dynobox.plan.narrowing import chosen
+from dynobox.plan.narrowing import chosen, lies_under
 from dynobox.plan.shards import cell_key
 from dynobox.records.errors import DynoboxError, UsageError
 from dynobox.records.plan import Cell, Filters, GateRules, Plan, PlannedTrial, PlanRequest

@@ -6,7 +6,7 @@ from dataclasses import fields, replace
 from functools import partial
 from pathlib import Path
 
-from dynobox.records.plan import Filters, PlanRequest
+from dynobox.records.plan import Filters, GateRules, PlanRequest
 from dynobox.records.source import unknown_name
 from dynobox.suite.keys.scenario import Scenario
 from dynobox.suite.load import Suite
@@ -24,6 +24,13 @@ def is_narrowed(suite: Suite, request: PlanRequest) -> bool:
     if "." in filters.paths:  # it holds the others
         filters = replace(filters, paths=())
     return filters != Filters() or suite.root / request.path != suite.directory
+
+
+def rules_for(rules: GateRules, filters: Filters) -> GateRules:
+    """A few chosen cells cannot meet what is asked of a whole tier."""
+    if not filters.cells:
+        return rules
+    return replace(rules, min_judged=min(rules.min_judged, 1), no_regression=False)
 
 
 def later_filters(filters: Filters) -> list[tuple[str, object]]:
@@ -54,10 +61,10 @@ def _choices(suite: Suite, filters: Filters) -> Iterator[tuple[str, Callable[[Sc
     for tag in filters.tags:
         yield f"--tag '{tag}'", partial(chosen, filters=Filters(tags=(tag,)))
     for path in suite.paths:
-        yield f"PATH '{os.path.relpath(path, suite.root)}'", partial(_under, path)
+        yield f"PATH '{os.path.relpath(path, suite.root)}'", partial(lies_under, path)
 
 
-def _under(path: Path, scenario: Scenario) -> bool:
+def lies_under(path: Path, scenario: Scenario) -> bool:
     """One that `check` made may prove things of several folders."""
     if scenario.made and not scenario.made.meant:
         return False

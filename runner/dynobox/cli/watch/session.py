@@ -78,7 +78,8 @@ class _Session:
     def _round(self) -> None:
         Handover(None if self._owed is None else tuple(map(str, self._owed))).write(self._file)
         out = () if self._out else ("--out", f"{new_run_folder()}{_MARK}")
-        name, *arguments = sys.argv[1:]
+        name = click.get_current_context().command.name or ""
+        arguments = sys.argv[sys.argv.index(name, 1) + 1 :]
         try:
             code = _run(
                 [sys.executable, "-P", "-m", "dynobox", name, "--round", str(self._file), *out, *arguments]
