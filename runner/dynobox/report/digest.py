@@ -75,7 +75,9 @@ def own_cases(outcome: Outcome) -> str:
 def totals(outcome: Outcome) -> str:
     problems = f", {counted(len(outcome.plan.problems), 'load problem')}" if outcome.plan.problems else ""
     took = f" in {duration(outcome.duration_ms)}" if outcome.duration_ms else ""
-    return f"{tally(outcome.results)}{problems}{took}"
+    cells = counted(len(outcome.plan.request.filters.cells), "cell")
+    part = f" (a partial run, of {cells})" if outcome.plan.partial else ""
+    return f"{tally(outcome.results)}{problems}{took}{part}"
 
 
 def by_tier(outcome: Outcome) -> dict[str, list[TrialResult]]:
