@@ -2,9 +2,9 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
-from zipfile import is_zipfile
+from zipfile import BadZipFile, ZipFile, is_zipfile
 
 from dynobox.analysis.runs import read_outcome
 from dynobox.gate.verdict import gate
@@ -49,7 +49,11 @@ def _attempt_of(merged: Path) -> int:
 
 
 def _is_zip(path: Path) -> bool:
-    return path.suffix.lower() == ".zip" and path.is_file() and not path.name.startswith("._")
+    """Of a run. The trials in one that is damaged count as missing."""
+    if path.suffix.lower() == ".zip" and path.is_file():
+        with suppress(BadZipFile, OSError, ValueError), ZipFile(path) as archive:
+            return _is_run(set(map(os.path.basename, archive.namelist())))
+    return False
 
 
 def _is_run(names: set[str]) -> bool:

@@ -9,7 +9,9 @@ from typing import Any, get_args
 import click
 
 from dynobox.analysis.runs import read_run
+from dynobox.records.errors import DynoboxError
 from dynobox.records.plan import Filters, PermissionMode
+from dynobox.records.results import TrialResult
 from dynobox.suite.paths import gathered
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
@@ -32,7 +34,7 @@ jobs_option = click.option(
 baseline_option = click.option(
     "--baseline",
     type=click.Path(path_type=Path),
-    callback=lambda _ctx, _param, folder: read_run(folder)[1] if folder else None,
+    callback=lambda _ctx, _param, folder: _baseline(folder) if folder else None,
     metavar="DIR",
     help="An earlier run, for gates with noRegression.",
 )
@@ -41,6 +43,13 @@ config_option = click.option(
     type=click.Path(dir_okay=False, path_type=Path),
     help="A dyno.config.json with folders to ignore.",
 )
+
+
+def _baseline(folder: Path) -> Sequence[TrialResult]:
+    plan, results = read_run(folder)
+    if plan.partial:
+        raise DynoboxError(f"--baseline {folder} is a partial run, of --failed or --watch; name a whole one")
+    return results
 
 
 def _split(_ctx: click.Context, _param: click.Parameter, values: tuple[str, ...]) -> tuple[str, ...]:
