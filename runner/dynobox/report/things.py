@@ -78,6 +78,7 @@ class ThingTable:
 
     columns: tuple[str, ...]
     groups: tuple[Group, ...]
+    unaffected: int = 0  # things that --changed left out, which have no row
 
     @property
     def rows(self) -> list[Row]:
@@ -97,7 +98,8 @@ class ThingTable:
         worst = Counter(row.overall for row in self.rows)
         words = {State.WORKS: "working"}
         parts = (f"{worst[state]:,} {words.get(state, state)}" for state in reversed(State) if worst[state])
-        return f"{counted(worst.total(), 'thing')}: {', '.join(parts)}"
+        rest = f"; {self.unaffected:,} more unaffected" if self.unaffected else ""
+        return f"{counted(worst.total(), 'thing')}: {', '.join(parts)}{rest}"
 
 
 def characters(rows: Iterable[Row]) -> list[int]:
@@ -129,7 +131,7 @@ class _Sighting:
 
 def _sightings(results: Sequence[TrialResult]) -> Iterator[_Sighting]:
     traced = {fault_of(each) for each in results if each.status.failed and culprits(each)}
-    for result in results:
+    for result in (each for each in results if not each.unaffected):
         about = [
             (at, claim, claim.planned.thing) for at, claim in enumerate(result.claims) if claim.planned.thing
         ]
@@ -165,7 +167,7 @@ def thing_table(outcome: Outcome) -> ThingTable | None:
     elsewhere = (
         unjudged(trial, Status.MISSING)
         for trial in outcome.plan.trials
-        if outcome.shard not in (None, trial.shard) and any(claim.thing for claim in trial.claims)
+        if outcome.shard not in (None, trial.shard) and not trial.unaffected and any(claim.thing for claim in trial.claims)
     )
     seen = list(_sightings([*outcome.results, *elsewhere]))
     if not seen:
@@ -180,7 +182,9 @@ def thing_table(outcome: Outcome) -> ThingTable | None:
         title = (f"{owner} in {folder}" if owner else folder) if several else owner or "the project"
         rows = tuple(_row(thing, things[thing], columns, outcome.plan) for thing in ordered)
         groups.append(Group(one_line(title), rows))
-    return ThingTable(tuple(map(one_line, columns)), tuple(groups))
+    spared = {x.thing for trial in outcome.plan.trials if trial.unaffected for x in trial.claims if x.thing}
+    unaffected = len(spared - {each.thing for each in seen})
+    return ThingTable(tuple(map(one_line, columns)), tuple(groups), unaffected)
 
 
 def _row(thing: Thing, seen: list[_Sighting], columns: Sequence[str], plan: Plan) -> Row:
@@ -258,7 +262,7 @@ def _why_skipped(seen: _Sighting) -> str:
 def tells_skip(result: TrialResult) -> bool:
     """`skipped` gives all of this trial's reasons."""
     still_open = [claim for claim in result.claims if not claim.passed]
-    return bool(still_open) and all(claim.planned.thing for claim in still_open)
+    return bool(still_open) and not result.unaffected and all(claim.planned.thing for claim in still_open)
 
 
 def _with_things(reasons: dict[str, list[_Sighting]]) -> list[tuple[str, str]]:

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from dynobox.records.plan import Cell, Plan, PlannedClaim
 from dynobox.records.results import Outcome, TrialResult
-from dynobox.report import comparisons, digest, things
+from dynobox.report import changes, comparisons, digest, things
 from dynobox.report.base import Reporter
 from dynobox.report.explain import case_name, located, place, rerun, status_words
 from dynobox.report.page.timelines import timelines
@@ -80,6 +80,7 @@ def _data(outcome: Outcome, folder: Path) -> dict[str, Any]:
     problems = [(one_line(each.message, 1000), place(located(each.source, plan))) for each in plan.problems]
     notes = (
         ("Load problems", problems),
+        (changes.TITLE, [(line, "") for line in changes.of_outcome(outcome)]),
         ("Against the baseline", [(inert(line), "") for line, _ in comparisons.with_controls(outcome)]),
         ("Warnings", digest.warnings(outcome)),
         ("Skipped", digest.skips(outcome)),
