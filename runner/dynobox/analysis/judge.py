@@ -13,6 +13,7 @@ from dynobox.engine.given import RUN_AGAIN, TIMEOUT, differences, have_changed
 from dynobox.engine.planning import Project
 from dynobox.judge.claims import skipped_if_waived, unanswered
 from dynobox.judge.redacted import judge_redacted
+from dynobox.plan.affected import with_changes
 from dynobox.plan.shards import cell_key
 from dynobox.records.channels import CHANGES, ENDPOINTS, EVIDENCE_RUNS, FILES, ORIGIN
 from dynobox.records.errors import DynoboxError
@@ -39,6 +40,22 @@ _MARK = "REDACTED_"
 _POSITIVE = ("artifact.exists", "artifact.contains", "finalMessage.contains", "transcript.contains")
 
 
+def as_partial(project: Project, saved: Plan) -> Project:
+    """Leaves out what that run left out as unaffected, unless it has been edited since."""
+    if not saved.changes:
+        return project
+    plan, before = project.plan, {each.id: (each.task, each.claims) for each in saved.trials}
+    edited = {
+        each.cell.scenario_key
+        for each in plan.trials
+        if before.get(each.id) != (each.task, each.claims)
+        or differences(saved.given.get(key := cell_key(each.id), {}), plan.given[key])
+    }
+    why = "it has been edited since this run"
+    uses = tuple(replace(x, always=why) if x.scenario in edited else x for x in saved.changes.uses)
+    return replace(project, plan=with_changes(plan, replace(saved.changes, uses=uses, saved=())))
+
+
 def rejudge(
     project: Project, saved: Plan, earlier: Iterable[TrialResult], folder: Path
 ) -> Iterator[TrialResult]:
@@ -50,8 +67,8 @@ def rejudge(
         old = by_trial.get(trial.id)
         if old is None or old.status is Status.MISSING:
             continue
-        if trial.id in planned_skips and not trial.skip:
-            continue  # it is due today, and has no result
+        if (trial.id in planned_skips and not trial.skip) or old.unaffected:
+            continue  # it is due today and has no result, or else needs none
         status = old.status
         judged = status in (Status.PASSED, Status.ASSERTION_FAILED)
         if judged and tasks.get(trial.id, trial.task) != trial.task:

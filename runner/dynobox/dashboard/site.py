@@ -132,7 +132,7 @@ def _target(points: Sequence[Point]) -> Iterator[Markup]:
 def _dots(point: Point) -> tuple[Dot, Dot, Dot]:
     totals, place = point.totals, (_when(point.run), run_path(point.run))
     judged, shard = totals.passed + totals.failed, point.run.shard is not None
-    partial = bool(totals.lost) or shard or totals.stopped
+    partial = bool(totals.lost) or shard or totals.stopped or bool(totals.unaffected)
     priced = not totals.unknown_cost or totals.unknown_cost < totals.live_trials
     flaky = counted(len(point.flaky), "cell") if judged else "nothing judged"
     return (
@@ -141,7 +141,7 @@ def _dots(point: Point) -> tuple[Dot, Dot, Dot]:
             float(totals.known_usd) if priced else None,
             _cost([totals]),
             *place,
-            bool(totals.unknown_cost) or shard,
+            bool(totals.unknown_cost or totals.unaffected) or shard,
         ),
         Dot(len(point.flaky) if judged else None, flaky, *place, partial or bool(point.run.cells_left_out)),
     )
@@ -154,6 +154,8 @@ def _when(run: SavedRun) -> str:
 def _verdict(run: SavedRun) -> Markup:
     if run.shard is not None:
         return tag("span", f"{run.verdict} (shard {run.shard} only)")
+    if any(each.unaffected for each in run.targets):
+        return tag("span", f"{run.verdict} (only what changed)", class_=run.verdict)
     if run.partial:
         return tag("span", f"{run.verdict} (partial run)")
     return tag("b", run.verdict, class_=run.verdict)
@@ -161,7 +163,8 @@ def _verdict(run: SavedRun) -> Markup:
 
 def _rate(totals: Totals) -> str:
     passed, judged = sum(t.passed for t in totals), sum(t.passed + t.failed for t in totals)
-    rest = {"skipped": sum(t.skipped for t in totals), "unfinished": sum(t.lost for t in totals)}
+    spared, lost = sum(t.unaffected for t in totals), sum(t.lost for t in totals)
+    rest = {"skipped": sum(t.skipped for t in totals) - spared, "unaffected": spared, "unfinished": lost}
     words = rate(passed, judged)[0] if judged else "nothing judged"
     words += f", {LABEL}" if any(t.stopped for t in totals) else ""
     return ", ".join((words, *(f"{number:,} {word}" for word, number in rest.items() if number)))

@@ -51,6 +51,7 @@ class SavedTarget(Part):
     known_usd: Annotated[Decimal, Field(ge=0, le=10**12)]
     unknown_cost: Count  # live trials whose cost is not known
     stopped: bool = False  # some of its trials are of a tier that stopped early
+    unaffected: Count = 0  # of the skipped, those that --changed left out
 
 
 class SavedCell(Part):
@@ -177,6 +178,7 @@ def _target(name: str, results: Results, stopped: Collection[str]) -> SavedTarge
         live_trials=spend.trials,
         known_usd=spend.known_usd,
         unknown_cost=spend.unknown,
+        unaffected=sum(each.unaffected and not each.cell.baseline for each in results),
         stopped=any(each.cell.tier in stopped for each in results),
     )
 

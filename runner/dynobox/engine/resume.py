@@ -45,11 +45,12 @@ def judged_earlier(folder: Path, project: Project) -> tuple[list[TrialResult], U
     plan, label = project.plan, sound_label(folder)
     done = [each for each in results if each.plan == plan.id and each.status.judged and not _starved(each)]
     before = label.uncommitted if label else None
-    if why := _other_commit(results, project) or (done and _other_files(folder, done, before, project)):
+    rests_on_files = done or any(trial.unaffected for trial in plan.trials)
+    if why := _other_commit(results, project) or (rests_on_files and _other_files(folder, done, before, project)):
         raise DynoboxError(f"{folder} cannot be resumed: {why}; run again without --resume")
     return list(
         {each.trial: each for each in done}.values()
-    ), before if done and before else project.uncommitted
+    ), before if rests_on_files and before else project.uncommitted
 
 
 def _other_commit(results: Sequence[TrialResult], project: Project) -> str | None:

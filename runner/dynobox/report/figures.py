@@ -30,8 +30,9 @@ class Figures:
         parts = (f"pass rate {self.rate}, {self.interval}", self.power, self.score and f"score {self.score}")
         return "; ".join(filter(None, parts)) if self.rate else ""
 
-    def labelled(self, stopped: bool) -> "Figures":
-        return replace(self, rate=f"{self.rate}, {LABEL}") if stopped and self.rate else self
+    def labelled(self, stopped: bool, partial: bool) -> "Figures":
+        words = self.rate + (" of the affected trials" if partial else "") + (f", {LABEL}" if stopped else "")
+        return replace(self, rate=words) if self.rate else self
 
 
 def rate(passed: int, total: int) -> tuple[str, str]:
@@ -53,7 +54,7 @@ def gated(results: Sequence[TrialResult]) -> Figures:
     if all(map(in_table, results)):  # proofs of different things are no samples of one rate
         return Figures()
     found = figures(result for result in results if not result.cell.baseline)
-    return found.labelled(any(result.decided for result in results))
+    return found.labelled(any(x.decided for x in results), any(x.unaffected for x in results))
 
 
 def _power(judged: Sequence[TrialResult]) -> str:
@@ -95,7 +96,8 @@ def by_variant(outcome: Outcome) -> list[Row]:
 
 def _labelled(rows: Iterable[Row], outcome: Outcome) -> list[Row]:
     stopped = stopped_tiers(outcome.results)
-    return [(tier, name, found.labelled(tier in stopped)) for tier, name, found in rows]
+    partial = {each.cell.tier for each in outcome.results if each.unaffected}
+    return [(tier, name, found.labelled(tier in stopped, tier in partial)) for tier, name, found in rows]
 
 
 def _rows(results: Iterable[TrialResult], name_of: Callable[[Cell], str]) -> list[Row]:

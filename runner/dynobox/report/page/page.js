@@ -264,7 +264,7 @@ function drawHeader() {
     const items = notes.map(([words, where]) => el("li", "", words, where && el("div", "dim", where)));
     const more = size > notes.length && el("li", "dim", `${number(size - notes.length)} more left out for size`);
     const box = el("details", "", el("summary", "", `${title} (${number(size)})`), el("ul", "", items, more));
-    $("notes").append(Object.assign(box, { open: title === "Load problems" }));
+    $("notes").append(Object.assign(box, { open: ["Load problems", "What changed"].includes(title) }));
   }
 }
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from dynobox.records.plan import Plan, PlannedTrial
 from dynobox.records.results import Outcome, TrialResult
 from dynobox.records.status import Status
-from dynobox.report import comparisons, digest, figures, things
+from dynobox.report import changes, comparisons, digest, figures, things
 from dynobox.report.base import Reporter, Verbosity
 from dynobox.report.explain import (
     Failure,
@@ -55,10 +55,11 @@ class Terminal(Reporter):
         self._total = self._done = self._failed = 0
 
     def begin(self, plan: Plan, due: Sequence[PlannedTrial]) -> None:
-        self._total = len(due)
+        self._total = sum(not each.unaffected for each in due)
         if not self._quiet:
             title = f"dynobox {one_line(plan.runner)}"
-            self._screen.show([((title, "bold"), (f" · {counted(len(due), 'trial')}", "")), _BLANK])
+            spared = f" · {len(due) - self._total:,} unaffected" if len(due) > self._total else ""
+            self._screen.show([((title, "bold"), (f" · {counted(self._total, 'trial')}{spared}", "")), _BLANK])
 
     def started(self, trial: PlannedTrial) -> None:
         if self._quiet:
@@ -69,7 +70,7 @@ class Terminal(Reporter):
         self._progress()
 
     def finished(self, result: TrialResult) -> None:
-        if self._quiet:
+        if self._quiet or result.unaffected:
             return
         self._running.pop(result.trial, None)
         self._done += 1
@@ -90,6 +91,7 @@ class Terminal(Reporter):
         if shipped and not self._quiet:
             rows = shipped if self._verbose else things.folded(shipped, _MAX_ROWS)
             self._screen.show(thing_lines(rows, self._screen.width))
+        self._screen.show(_notes(changes.TITLE, [(x, "") for x in changes.of_outcome(outcome)], brief=True))
         self._screen.show(_notes("Skipped", digest.skips(outcome), brief=self._quiet and not shipped))
         self._screen.show(_notes("Accepted", things.accepted(outcome)))
         if not self._quiet:
