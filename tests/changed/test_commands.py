@@ -7,7 +7,11 @@ import pytest
 SCENARIOS = """
     scenarios:
       - {id: a, run: 'test -s x', fixtures: a}
-      - {id: b, prompt: Hi., script: [{say: Hello.}], fixtures: b, assertions: [{type: artifact.exists, path: x}]}
+      - id: b
+        prompt: Hi.
+        script: [{say: Hello.}]
+        fixtures: b
+        assertions: [{type: artifact.exists, path: x}]
       - {id: c, run: 'test -s x', fixtures: c}
     """
 
@@ -37,7 +41,9 @@ def test_a_shard_needs_no_base_and_no_cli_for_what_is_unaffected(committed):
     committed.git("commit", "-qam", "Change")
     committed.run("plan", "--changed", "main")
     committed.git("branch", "-qD", "main")
-    ran = committed.run("run", "--plan", "plan.json", env={"DYNOBOX_CACHE_DIR": str(committed.base / "empty")})
+    ran = committed.run(
+        "run", "--plan", "plan.json", env={"DYNOBOX_CACHE_DIR": str(committed.base / "empty")}
+    )
     assert ran.code == 0, ran.output
     assert "a: a/x is in its fixtures" in ran.output and "1 passed, 2 unaffected" in ran.output
     assert "of the affected trials" in ran.output

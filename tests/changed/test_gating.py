@@ -20,7 +20,10 @@ UNAFFECTED = Skip(SkipKind.UNAFFECTED, "it says so")
 def planned(paths, shards=1, skipped="", **rules):
     """Each scenario uses the folder of its name."""
     whole = records.plan(
-        [records.result(name=x, skip=Skip(SkipKind.DECLARED, "off") if x in skipped else None) for x in NAMES],
+        [
+            records.result(name=x, skip=Skip(SkipKind.DECLARED, "off") if x in skipped else None)
+            for x in NAMES
+        ],
         tiers=(PlannedTier("t1", GateRules(**rules)),),
     )
     uses = (Uses(x.cell.scenario_key, (Input(x.cell.scenario.id, "is its own"),)) for x in whole.trials)
@@ -48,7 +51,9 @@ def test_with_nothing_affected_no_result_is_needed():
 def test_an_affected_trial_is_still_due():
     plan = planned(["a/x"])
     assert outcome(plan).verdict is outcome(plan, a="assertion_failed").verdict is Verdict.FAILED
-    assert outcome(plan, a="passed").verdict is outcome(plan, a="passed", b=UNAFFECTED).verdict is Verdict.PASSED
+    assert (
+        outcome(plan, a="passed").verdict is outcome(plan, a="passed", b=UNAFFECTED).verdict is Verdict.PASSED
+    )
 
 
 @pytest.mark.parametrize("paths", [["a/x", "b/x"], ["unclaimed"]])

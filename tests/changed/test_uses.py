@@ -240,5 +240,18 @@ def test_ignore_holds_in_a_plugin_that_is_the_whole_repository(repo):
     for used in ("skills/a/SKILL.md", "commands/go.md", "GUIDE.md", "tools/hi.sh", "docs/greeting.md"):
         assert repo.after_editing(used) == {"s"}, used
     assert repo.after_editing("src/app.py") == "everything"
+    repo.commit({"tests/t.dyno.yaml": scenario("t")})
+    assert repo.after_editing("tests/t.dyno.yaml") == {"t"}
+    (repo.path / "docs/other.md").unlink()
+    assert repo.runs() == set()
     (repo.path / "commands/go.md").unlink()
     assert repo.runs() == {"s"}
+
+
+def test_a_projects_launches_leave_its_sources_to_the_scenarios_that_claim_them(repo):
+    files = {"CLAUDE.md": "Follow @docs/rules.md", "docs/rules.md": "Be brief.", "src/app.py": "pass"}
+    suite = "{ignore: docs, tiers: {shipped: {check: true}, unit: {}}}"
+    repo.commit({**files, "dynobox.yaml": suite, "unit.dyno.yaml": scenario("unit", "inputs: src")})
+    assert repo.after_editing("src/app.py") == {"unit"}
+    assert repo.after_editing("src/app.py", check=True) == set()
+    assert repo.after_editing("docs/rules.md") == {"project.loads"}

@@ -11,7 +11,7 @@ from dynobox.check.tree import Tree
 from dynobox.records.protocols import Harness
 from dynobox.suite.load import Suite
 
-_PARTS = ("skills", "commands", "agents", "hooks", "rules")
+PARTS = ("skills", "commands", "agents", "hooks", "rules")
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +48,6 @@ def search(suite: Suite, harnesses: Mapping[str, Harness], path: Path) -> Search
 def _top(path: Path, root: Path) -> Path:
     """A part of a plugin or project is checked together with what it needs."""
     folder = path if path.is_dir() else path.parent
-    parts = (each for each in (folder, *folder.parents)[:3] if each.name in _PARTS and root in each.parents)
+    parts = (each for each in (folder, *folder.parents)[:3] if each.name in PARTS and root in each.parents)
     folder = next((each.parent for each in parts), folder)
     return folder.parent if folder.name.startswith(".") and folder != root else folder

@@ -46,7 +46,9 @@ def judged_earlier(folder: Path, project: Project) -> tuple[list[TrialResult], U
     done = [each for each in results if each.plan == plan.id and each.status.judged and not _starved(each)]
     before = label.uncommitted if label else None
     rests_on_files = done or any(trial.unaffected for trial in plan.trials)
-    if why := _other_commit(results, project) or (rests_on_files and _other_files(folder, done, before, project)):
+    if why := _other_commit(results, project) or (
+        rests_on_files and _other_files(folder, done, before, project)
+    ):
         raise DynoboxError(f"{folder} cannot be resumed: {why}; run again without --resume")
     return list(
         {each.trial: each for each in done}.values()

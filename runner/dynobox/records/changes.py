@@ -17,6 +17,7 @@ class Input:
     # Whether it accounts for the path. If nothing does, any scenario might use that path unseen.
     claims: bool = field(default=True, metadata=SPARSE)
     own: bool = field(default=False, metadata=SPARSE)  # a skill or command that this launch of `check` proves
+    staged: bool = field(default=False, metadata=SPARSE)  # copied without scenario and script files
     unless_ignored: bool = field(default=False, metadata=SPARSE)
     unless_owned: bool = field(default=False, metadata=SPARSE)
 

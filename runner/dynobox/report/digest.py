@@ -40,14 +40,14 @@ class Table:
 
 def tally(results: Iterable[TrialResult]) -> str:
     counts = Counter(_counted_as(result) for result in results)
-    order = ("passed", "failed", "failed as a control", "interrupted", "missing", "skipped")
+    order = ("passed", "failed", "failed as a control", "interrupted", "missing", "skipped", "unaffected")
     return ", ".join(f"{counts[name]:,} {name}" for name in order if counts[name]) or "no trials"
 
 
 def _counted_as(result: TrialResult) -> str:
     if result.status.failed:
         return "failed as a control" if result.cell.baseline else "failed"
-    return result.status.value
+    return "unaffected" if result.unaffected else result.status.value
 
 
 def verdict_words(verdict: Verdict, outcome: Outcome) -> str:
@@ -142,7 +142,7 @@ def _with_examples(notes: Iterable[tuple[str, TrialResult]]) -> list[tuple[str, 
 
 def tables(outcome: Outcome, max_rows: int | None) -> Iterator[Table]:
     for name, results in by_tier(outcome).items():
-        rest = [result for result in results if not things.in_table(result)]
+        rest = [result for result in results if not (result.unaffected or things.in_table(result))]
         if rest or not results:
             yield _table(name, rest, max_rows, outcome)
 

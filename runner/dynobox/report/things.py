@@ -167,7 +167,9 @@ def thing_table(outcome: Outcome) -> ThingTable | None:
     elsewhere = (
         unjudged(trial, Status.MISSING)
         for trial in outcome.plan.trials
-        if outcome.shard not in (None, trial.shard) and not trial.unaffected and any(claim.thing for claim in trial.claims)
+        if outcome.shard not in (None, trial.shard)
+        and not trial.unaffected
+        and any(claim.thing for claim in trial.claims)
     )
     seen = list(_sightings([*outcome.results, *elsewhere]))
     if not seen:

@@ -7,7 +7,8 @@ from fnmatch import fnmatchcase
 from itertools import takewhile
 
 from dynobox.records.changes import Changes, Input, ScenarioKey
-from dynobox.suite.discover import matches
+from dynobox.suite.discover import is_scenario_file, matches
+from dynobox.suite.reading.scenario_file import SCRIPT_ENDING
 from dynobox.suite.skills import is_glob
 
 ALL = "."
@@ -37,6 +38,8 @@ def effect_of(changes: Changes) -> Effect:
         found = [each for glob in known.touching(path) for each in by_glob[glob]]
         ignored, owned = any(ignore.matching(path)), any(each.own for each in found)
         found = [x for x in found if not (x.unless_ignored and ignored) and not (x.unless_owned and owned)]
+        if is_scenario_file(path.rpartition("/")[2]) or path.endswith(SCRIPT_ENDING):
+            found = [each for each in found if not each.staged]
         for each in found:
             hits[each].append(path)
         # To claim all there is says nothing of who else uses a file.

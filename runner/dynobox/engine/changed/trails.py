@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 from dynobox.assertions.matching.instructions import imports_in
@@ -15,7 +16,7 @@ from dynobox.suite.inputs import literal
 from dynobox.suite.skill_rules import links_in
 
 _PROSE = (".md", ".mdc", ".mdx", ".markdown")
-_SCRIPTS = ("", ".sh", ".bash", ".zsh", ".cmd", ".py", ".rb", ".js", ".mjs", ".cjs", ".ts", ".mts")
+_SCRIPTS = (".sh", ".bash", ".zsh", ".cmd", ".py", ".rb", ".js", ".mjs", ".cjs", ".ts", ".mts")
 _VARIABLE = re.compile(r"\$\{[^{}\n]{1,200}\}|\$\w+")
 _WORD = re.compile(r"[\w.@+/-]+")
 _QUOTED = re.compile(r"""(?<=["'])[\w.@+/-]+(?: [\w.@+/-]+)+(?=\\?["'])""")
@@ -115,8 +116,9 @@ class Trails:
             return [(each, False, is_script(each)) for each in self.named_in(text, folders, suffix)]
 
         def resolved(targets: Iterable[tuple[int, str]]) -> Iterator[str]:
-            paths = (os.path.normpath(os.path.join(at, x)) for _, x in targets for at in folders)
-            return (each for each in paths if self.known(each) and not file.startswith(each + os.sep))
+            for _, target in targets:
+                known = filter(self.known, (os.path.normpath(os.path.join(at, target)) for at in folders))
+                yield from (each for each in islice(known, 1) if not file.startswith(each + os.sep))
 
         # In prose, a bare `README.md` or `docs/plan.md` is a file of whichever project the agent is in.
         paths = (each for each in re.findall(r"\S+", text) if "/" in each)
@@ -131,7 +133,8 @@ class Trails:
 
 
 def is_script(file: str) -> bool:
-    return Path(file).suffix.lower() in _SCRIPTS
+    suffix = Path(file).suffix.lower()
+    return suffix in _SCRIPTS if suffix else read_linked(Path(file)).startswith("#!")
 
 
 def is_prose(file: str) -> bool:

@@ -8,6 +8,8 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from dynobox.check.holdings import holdings_in
+from dynobox.check.search import PARTS
 from dynobox.engine.changed.trails import Trails, is_prose, is_script
 from dynobox.engine.given import plain, texts
 from dynobox.plan.build import relative_path
@@ -163,12 +165,11 @@ class Finder:
     def _of_skill(self, folder: str, base: str | None, own: bool) -> Iterator[Input]:
         real, name = os.path.realpath(folder), os.path.basename(folder)
         if real == self._root:
-            yield Input(ALL, f"is in its skill {name}", unless_ignored=True)
+            yield Input(ALL, "is in its skill", staged=True, unless_ignored=True)
             yield from self._whole(Path(real, SKILL_FILE), "is its skill", own=own)
-            yield from (Input(glob.escape(each), f"was in its skill {name}") for each in self._deleted)
             pages = [os.path.join(real, SKILL_FILE)]
         else:
-            yield from self._whole(folder, f"is in its skill {name}", own=own)
+            yield from self._whole(folder, f"is in its skill {name}", own=own, staged=True)
             pages = list(filter(is_prose, self._trails.files_in(real)))
         for page in pages:
             yield from self._trails.beyond(page, base or real)
@@ -177,7 +178,7 @@ class Finder:
         """Where it is the whole repository, `ignore` holds for the files that no CLI is seen to read."""
         role = f"is in its {kind}"
         if os.path.realpath(folder) != self._root:
-            yield from self._whole(folder, role)
+            yield from self._whole(folder, role, staged=True)
             return
         for holding in self._holdings:
             if holding.kind == kind and (kind == "plugin" or holding.folder == self._root):
@@ -186,13 +187,11 @@ class Finder:
                     yield from self._prompt(file, holding.folder, own=False)
         for file in self._trails.named_in(text, [self._root]):
             yield from self._whole(file, "is named in it", claims=False)
-        yield from (Input(glob.escape(each), f"was in its {kind}", claims=False) for each in self._deleted)
-        yield Input(ALL, role, unless_ignored=True)
+        yield from self._lost_things(self._root, kind)
+        yield Input(ALL, role, staged=True, unless_ignored=True)
 
     @functools.cached_property
     def _holdings(self) -> Collection[Holding]:
-        from dynobox.check.holdings import holdings_in
-
         return holdings_in(self._suite, self._harnesses)
 
     def _named(self, text: str, places: Mapping[str, str]) -> Iterator[Input]:
@@ -249,14 +248,23 @@ class Finder:
             for each in self._trails.beyond(file, folder, settings=not is_prose(file)):
                 yield each
                 yield from self._around(each)
-        # A project's folder holds the sources too, which other scenarios may use.
-        claims = holding.kind == "plugin"
-        yield from self._whole(folder, role, claims=claims, unless_ignored=True, unless_owned=True)
-        for gone in self._deleted:
-            if (self._suite.root / gone).is_relative_to(folder):
-                yield Input(glob.escape(gone), f"was in its {holding.kind}", claims=False, unless_owned=True)
+        beside = {"staged": True, "unless_ignored": True, "unless_owned": True}
+        if holding.kind == "plugin":
+            yield from self._whole(folder, role, **beside)
+        else:  # most of a project is its sources, which no launch reads
+            tops = {Path(os.path.relpath(x, folder)).parts[0] for x in (*holding.shared, *holding.prompts)}
+            for top in sorted(each for each in tops if each.startswith(".")):
+                yield from self._whole(Path(folder, top), role, claims=False, **beside)
+        yield from (replace(each, unless_owned=True) for each in self._lost_things(folder, holding.kind))
         if holding.market:
             yield from self._whole(holding.market, "may be in a plugin that it needs", claims=False)
+
+    def _lost_things(self, folder: str, kind: str) -> Iterator[Input]:
+        """No inventory has what was deleted, so its place must tell."""
+        for gone in (each for each in self._deleted if (self._suite.root / each).is_relative_to(folder)):
+            parts = (self._suite.root / gone).relative_to(folder).parts
+            if len(parts) < 2 or parts[0] in PARTS or parts[0].startswith(".") or parts[-1] == SKILL_FILE:
+                yield Input(glob.escape(gone), f"was in its {kind}", claims=False, staged=True)
 
     def _around(self, named: Input) -> Iterator[Input]:
         """A hook's script that lies in a skill may use any file of that skill."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from dynobox.records.results import Outcome, TierVerdict, TrialResult
 from dynobox.records.status import Verdict
-from dynobox.report import comparisons, digest, figures, things
+from dynobox.report import changes, comparisons, digest, figures, things
 from dynobox.report.explain import Failure, Kept, failures, located, place
 from dynobox.report.summary.markdown import escaped, fenced, in_html, row, table_head
 from dynobox.report.summary.things import thing_head, thing_rows
@@ -52,6 +52,7 @@ def sections(outcome: Outcome, kept: Kept, url: str | None) -> Iterator[Section]
     more = [f"{name}: {why}" for name, tier in outcome.tiers.items() for why in tier.reasons[_SHOWN_REASONS:]]
     yield _list("gate reason", more).folded("More reasons")
     yield _list("cost", [f"Cost, {line}" for line in digest.costs(outcome)])
+    yield _list("line", changes.of_outcome(outcome)).titled(changes.TITLE)
     yield from _against_controls(outcome)
     problems = [f"{place(located(each.source, plan))}: {each.message}" for each in plan.problems]
     yield _list("problem", problems).titled("Load problems")

@@ -59,7 +59,9 @@ class Terminal(Reporter):
         if not self._quiet:
             title = f"dynobox {one_line(plan.runner)}"
             spared = f" · {len(due) - self._total:,} unaffected" if len(due) > self._total else ""
-            self._screen.show([((title, "bold"), (f" · {counted(self._total, 'trial')}{spared}", "")), _BLANK])
+            self._screen.show(
+                [((title, "bold"), (f" · {counted(self._total, 'trial')}{spared}", "")), _BLANK]
+            )
 
     def started(self, trial: PlannedTrial) -> None:
         if self._quiet:
