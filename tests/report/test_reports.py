@@ -4,6 +4,7 @@ import re
 import shlex
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -128,9 +129,9 @@ def test_annotation_paths_lead_from_the_workspace(report, tmp_path):
 
 def test_the_rerun_command_survives_a_shell():
     odd = cell("x", file="it's $HOME.dyno.yaml", variant="a b", backend="docker", permission_mode="dangerous")
-    words = shlex.split(rerun(odd, plan([], root="..")))
+    words = shlex.split(rerun(replace(result("passed"), cell=odd), plan([], root="..")))
     assert words[2] == "../it's $HOME.dyno.yaml"
-    assert words[-6:] == ["--variant", "a b", "--backend", "docker", "--permission-mode", "dangerous"]
+    assert words[-9:-3] == ["--variant", "a b", "--backend", "docker", "--permission-mode", "dangerous"]
 
 
 def test_a_terminal_gets_colour_and_no_markup(tmp_path, monkeypatch):

@@ -255,5 +255,7 @@ def test_like_failures_of_ordinary_scenarios_or_of_different_things_stay_apart(r
 )
 def test_a_check_is_run_again_from_its_folder(root, folder, path):
     made = checked("passed", "hooks", "codex", works("a"), folder=folder)
-    cell = replace(made.cell, permission_mode="ask")
-    assert rerun(cell, plan([made], root=root)) == f"dynobox check {path} --scenario hooks --harness codex"
+    asking = replace(made, cell=replace(made.cell, permission_mode="ask"))
+    assert rerun(asking, plan([made], root=root)) == (
+        f"dynobox check {path} --scenario hooks --harness codex --exact --iterations 1"
+    )

@@ -10,15 +10,15 @@ from functools import cache
 from pathlib import Path
 
 from dynobox.agent_clis.npm import Npm, last_lines
-from dynobox.agent_clis.probe import VERSION as VERSION
 from dynobox.agent_clis.probe import VERSION_SECONDS as VERSION_SECONDS
 from dynobox.agent_clis.probe import Probe
 from dynobox.records.errors import DynoboxError
 from dynobox.records.machine import cache_dir
+from dynobox.records.pins import LATEST as LATEST
+from dynobox.records.pins import is_version, precedence
 from dynobox.records.protocols import Harness
 from dynobox.records.wiring import NpmPackage, Program
 
-LATEST = "latest"
 STARTED = ".started"  # holds the size that the folder's program had when it last ran
 
 Env = Mapping[str, str]
@@ -53,17 +53,30 @@ def install(harness: Harness, version: str | None, env: Env, say: Say, *, rechec
     if package is None or executable is None:
         raise DynoboxError(f"{harness.id} has no npm package, so dynobox cannot install it")
     version = _latest(package, env) if version == LATEST else version or package.version
-    if not VERSION.fullmatch(version):
+    if not is_version(version):
         raise DynoboxError(
             f"{harness.id}@{version}: give a full version such as {package.version}, or latest"
         )
-    for program, source in package.programs.items():
-        _fetch(source, _program_home(program, source, env), program, env, say, recheck)
+    _fetch_programs(package, env, say, recheck)
     _fetch(NpmPackage(package.name, version), _home(harness, env) / version, executable, env, say, recheck)
     installed = _cached(harness, version, env)
     if installed is None:
         raise DynoboxError(f"{_home(harness, env) / version} was removed during the install; run it again")
     return installed
+
+
+def install_if_missing(harness: Harness, version: str | None, env: Env, say: Say) -> Program:
+    """As `install`, but the CLI on PATH will do if it has the very version that is named."""
+    if harness.package and version not in (None, LATEST) and not _cached(harness, version, env):
+        _fetch_programs(harness.package, env, say, recheck=False)
+        if own := locate(harness, version, env):
+            return own
+    return install(harness, version, env, say)
+
+
+def _fetch_programs(package: NpmPackage, env: Env, say: Say, recheck: bool) -> None:
+    for program, source in package.programs.items():
+        _fetch(source, _program_home(program, source, env), program, env, say, recheck)
 
 
 def _home(harness: Harness, env: Env) -> Path:
@@ -75,17 +88,15 @@ def _program_home(program: str, source: NpmPackage, env: Env) -> Path:
 
 
 def _cached(harness: Harness, version: str | None, env: Env) -> Program | None:
-    if version is None or harness.executable is None or not VERSION.fullmatch(version):
+    if version is None or harness.executable is None or not is_version(version):
         return None
     program = _find(_home(harness, env) / version, harness.executable)
     return Program((str(program),), version, _program_folders(harness, env)) if program else None
 
 
 def _newest_cached(harness: Harness, env: Env) -> str | None:
-    versions = [folder.name for folder in _home(harness, env).glob("*") if VERSION.fullmatch(folder.name)]
-    return max(
-        versions, key=lambda v: ([int(n) for n in v.partition("-")[0].split(".")], "-" not in v), default=None
-    )
+    versions = [folder.name for folder in _home(harness, env).glob("*") if is_version(folder.name)]
+    return max(versions, key=precedence, default=None)
 
 
 def _program_folders(harness: Harness, env: Env) -> tuple[str, ...]:

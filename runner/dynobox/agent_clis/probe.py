@@ -1,7 +1,6 @@
 """Starts a program for its version, without the user's HOME and keys."""
 
 import errno
-import re
 import subprocess
 import tempfile
 from collections.abc import Mapping
@@ -10,8 +9,8 @@ from pathlib import Path
 
 from dynobox import toolchains
 from dynobox.capture import captured
+from dynobox.records.pins import VERSION
 
-VERSION = re.compile(r"\d+\.\d+\.\d+(?:-[0-9A-Za-z.-]+)?")
 VERSION_SECONDS = 60
 # Launchers of version managers (asdf, mise, Volta, nvm) cannot find Node without these.
 LAUNCHER_PREFIXES = ("ASDF_", "MISE_", "VOLTA_", "NVM_")

@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Iterable, Mapping
 
-from dynobox.agent_clis.install import install, locate
+from dynobox.agent_clis.install import install, install_if_missing, locate
 from dynobox.records.plan import PlannedTrial
 from dynobox.records.protocols import Harness
 from dynobox.records.wiring import Program
@@ -26,23 +26,30 @@ def find_programs(
     env: Mapping[str, str],
     *,
     fetch: bool,
+    cache_only: bool = False,
 ) -> dict[tuple[str, str | None], Program]:
+    """Where a version is pinned, no other takes its place."""
     programs = {}
     for name, version in wanted_programs(trials):
         own = declared.get(name)
         known = own.like if own else name
-        found = _find(harnesses[known], version, env, fetch) if known else None
-        if own:
+        found = _find(harnesses[known], version, env, fetch, cache_only) if known else None
+        # A container's image may have the pinned version, so there the trial decides.
+        if own and (found or not version or cache_only):
             found = _wrapping(own, found, shipped=bool(known and not harnesses[known].executable))
         if found:
             programs[name, version] = found
     return programs
 
 
-def _find(harness: Harness, version: str | None, env: Mapping[str, str], fetch: bool) -> Program | None:
-    return (
-        install(harness, version, env, _say) if fetch and harness.package else locate(harness, version, env)
-    )
+def _find(
+    harness: Harness, version: str | None, env: Mapping[str, str], fetch: bool, cache_only: bool
+) -> Program | None:
+    if fetch and harness.package:
+        if not cache_only:
+            return install_if_missing(harness, version, env, _say)
+        version = install(harness, version, env, _say).version
+    return locate(harness, version, {**env, "PATH": ""} if cache_only else env)
 
 
 def _wrapping(declared: DeclaredHarness, inner: Program | None, *, shipped: bool) -> Program:

@@ -3,19 +3,23 @@
 from collections.abc import Collection
 from typing import Annotated, Self
 
-from pydantic import BeforeValidator, model_validator
+from pydantic import AfterValidator, BeforeValidator, model_validator
 
+from dynobox.records.pins import Pin
 from dynobox.records.plan import Cell
 from dynobox.values import Placed, listed
 
 Names = Annotated[tuple[str, ...], BeforeValidator(listed)]
+Pins = Annotated[
+    tuple[Annotated[str, AfterValidator(lambda text: str(Pin.parse(text)))], ...], BeforeValidator(listed)
+]
 
 
 class When(Placed):
     """Holds when every key that is given holds; a key holds for any one of its names."""
 
     variant: Names = ()
-    harness: Names = ()
+    harness: Pins = ()
     model: Names = ()
     backend: Names = ()
     tags: Names = ()
@@ -27,7 +31,9 @@ class When(Placed):
         return self
 
     def holds(self, cell: Cell, tags: Collection[str] = ()) -> bool:
-        axes = ("variant", "harness", "model", "backend")
+        if self.harness and not any(Pin.read(x).covers(cell.harness, cell.version) for x in self.harness):
+            return False
+        axes = ("variant", "model", "backend")
         if any(getattr(self, axis) and getattr(cell, axis) not in getattr(self, axis) for axis in axes):
             return False
         return not self.tags or any(tag in tags for tag in self.tags)

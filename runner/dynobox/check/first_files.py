@@ -15,6 +15,7 @@ from dynobox.check.inventory import take_inventory
 from dynobox.check.selection import stocked
 from dynobox.check.starter import Starter, choose_starter
 from dynobox.check.tree import Tree
+from dynobox.records.pins import Pin
 from dynobox.records.protocols import Harness
 from dynobox.records.things import COUNT_WORDS, Thing
 from dynobox.suite.plugins import Formats
@@ -103,8 +104,8 @@ def scenario_text(starter: Starter, folder: Path) -> str:
     return "\n".join(lines) + "\n"
 
 
-def suite_additions(found: Survey, *, named: bool, in_subfolder: bool) -> Iterator[str]:
-    """The lines that follow the tier `scripted`. With `named`, the user has chosen the harness."""
+def suite_additions(found: Survey, *, named: Pin | None, in_subfolder: bool) -> Iterator[str]:
+    """The lines that follow the tier `scripted`. `named` is the harness that the user has chosen."""
     here = Path()
     if found.starter and (lacking := [each for each in found.harnesses if each not in found.starts_on]):
         entry = {"scenario": STARTER_ID, "harness": lacking}
@@ -115,7 +116,7 @@ def suite_additions(found: Survey, *, named: bool, in_subfolder: bool) -> Iterat
     yield "  check:"
     yield '    check: ["**"]  # only what is in this folder' if in_subfolder else "    check: true"
     if named:
-        yield f"    harnesses: {_flow(found.harnesses, here)}"
+        yield f"    harnesses: [{named}]"
     if found.samples:
         yield "check:"
         yield "  exclude:  # test fixtures and examples"

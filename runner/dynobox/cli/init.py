@@ -15,6 +15,7 @@ from dynobox.cli.check import NOTICE
 from dynobox.engine.parts import Parts
 from dynobox.harnesses.registry import HARNESSES
 from dynobox.records.errors import DynoboxError
+from dynobox.records.pins import Pin
 from dynobox.records.plan import DEFAULT_HARNESS
 from dynobox.suite.discover import repository_root
 from dynobox.text import first_few, inert
@@ -28,11 +29,20 @@ CI_TEMPLATES = {
 }
 
 
+def _pin(text: str) -> Pin:
+    pin, known = Pin.parse(text), [name for name, each in HARNESSES.items() if each.package]
+    if pin.harness not in known:
+        raise ValueError(f"{pin.harness!r} is not one of {', '.join(known)}")
+    return pin
+
+
 @click.command()
 @click.option("--yaml", is_flag=True, expose_value=False, help="Write the scenario as YAML (the default).")
 @click.option(
     "--harness",
-    type=click.Choice([name for name, each in HARNESSES.items() if each.package]),
+    "pin",
+    type=_pin,
+    metavar="NAME[@VERSION]",
     help=f"The agent CLI to start with. Default: those that the repository is for, or {DEFAULT_HARNESS}.",
 )
 @click.option(
@@ -43,7 +53,7 @@ CI_TEMPLATES = {
     help="The CI system to write for.",
 )
 @click.option("--force", is_flag=True, help="Replace files that exist.")
-def command(harness: str | None, ci: str, force: bool) -> None:
+def command(pin: Pin | None, ci: str, force: bool) -> None:
     """Write a scenario, a suite file and a CI workflow. Run it in the repository's root.
 
     If the repository ships skills, hooks or other agent files, the suite checks them all, and the scenario
@@ -55,18 +65,18 @@ def command(harness: str | None, ci: str, force: bool) -> None:
     taken = list(filter(os.path.lexists, templates))
     if taken and not force:
         raise DynoboxError(f"nothing was written, because of {', '.join(taken)}; to replace, add --force")
-    root, branch = Path.cwd(), _default_branch()
+    root, branch, harness = Path.cwd(), _default_branch(), pin.harness if pin else None
     found = survey(root, list(HARNESSES.values()), Parts().vocabulary().plugin_formats, harness)
     harnesses = found.harnesses or [harness or DEFAULT_HARNESS]
     # In a branch filter, + and ! are operators.
     values = {
         "HARNESS": harnesses[0],
-        "TARGETS": ", ".join(harnesses),
+        "TARGETS": str(pin) if pin else ", ".join(harnesses),
         "BRANCH": json.dumps(re.sub(r"[+!]", r"\\\g<0>", branch), ensure_ascii=False),
     }
     texts = {name: _filled(template, values) for name, template in templates.items()}
     in_subfolder = repository_root(root) not in (None, root)
-    more = suite_additions(found, named=bool(harness), in_subfolder=in_subfolder)
+    more = suite_additions(found, named=pin, in_subfolder=in_subfolder)
     texts[SUITE] += "".join(f"{each}\n" for each in more)
     if found.starter:
         texts[SCENARIO] = scenario_text(found.starter, (root / SCENARIO).parent)

@@ -5,9 +5,10 @@ from pathlib import Path
 
 import click
 
-from dynobox.agent_clis.install import LATEST, VERSION, install
+from dynobox.agent_clis.install import install
 from dynobox.engine.extensions import parts_for
 from dynobox.harnesses.registry import HARNESSES
+from dynobox.records.pins import Pin
 from dynobox.records.protocols import Harness
 from dynobox.text import inert
 
@@ -32,10 +33,13 @@ def command(wanted: tuple[str, ...]) -> None:
 
 
 def _choice(spec: str) -> tuple[Harness, str | None]:
-    name, at, version = spec.partition("@")
+    try:
+        name, version = Pin.parse(spec)
+    except ValueError as error:
+        raise click.UsageError(str(error)) from None
     known = HARNESSES if name in HARNESSES else parts_for(Path()).harnesses
     if name not in known:
         raise click.UsageError(f"unknown harness {name!r}; choose from {', '.join(known)}")
-    if at and version != LATEST and not VERSION.fullmatch(version):
-        raise click.UsageError(f"{spec!r}: after @ give a full version such as 1.2.3, or {LATEST}")
-    return known[name], version or None
+    if version and known[name].executable is None:
+        raise click.UsageError(f"{spec!r}: {name} comes with dynobox, and has no versions of its own")
+    return known[name], version

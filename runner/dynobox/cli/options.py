@@ -68,12 +68,19 @@ _FILTERS: tuple[Decorator, ...] = (
     names("--tier", "tiers", "Only these tiers."),
     names("--scenario", "scenarios", "Only scenarios whose id or name matches one of these globs."),
     names("--tag", "tags", "Only scenarios that have one of these tags."),
-    names("--harness", "harnesses", "Use these harnesses in place of the suite's."),
+    names(
+        "--harness", "harnesses", "Use these harnesses, each NAME or NAME@VERSION, in place of the suite's."
+    ),
     names("--model", "models", "One model for all harnesses, or one for each, paired by position."),
     names("--variant", "variants", "Use these variants in place of each tier's."),
     names("--backend", "backends", "Use these backends in place of each tier's."),
     click.option("--iterations", type=click.IntRange(min=1), help="Trials for each cell."),
     click.option("--permission-mode", type=click.Choice(get_args(PermissionMode)), help="For every harness."),
+    click.option(
+        "--exact",
+        is_flag=True,
+        help="Only the cell that the flags name, whatever else its tier lists, excludes or needs.",
+    ),
 )
 
 

@@ -170,11 +170,11 @@ class Run:
         declared, cached = project.suite.config.harnesses, {}
         containing = {name for name, backend in project.backends.items() if backend.contains_trial}
         contained = [each for each in trials if each.cell.backend in containing]
-        on_host = [each for each in trials if options.install or each.cell.backend not in containing]
+        on_host = [each for each in trials if each.cell.backend not in containing]
         with self._signals.abandoning():
             programs = find_programs(on_host, project.harnesses, declared, self._env, fetch=options.install)
             cached = find_programs(
-                contained, project.harnesses, declared, self._env | {"PATH": ""}, fetch=False
+                contained, project.harnesses, declared, self._env, fetch=options.install, cache_only=True
             )
         with ExitStack() as stack:
             runtime = Runtime(

@@ -17,6 +17,7 @@ from dynobox.plan.reach import unreached
 from dynobox.plan.skips import skip_of, unloadable, unplayable
 from dynobox.plan.steps import unshipped
 from dynobox.records.errors import DynoboxError, UsageError
+from dynobox.records.pins import Pin
 from dynobox.records.plan import (
     Catalog,
     Cell,
@@ -48,7 +49,7 @@ def build_plan(
     """A plan of one shard. `fingerprint` stands for the content of the suite's files."""
     filters = request.filters
     _check_names("tier", filters.tiers, suite.config.tiers)
-    _check_names("harness", filters.harnesses, catalog.harnesses)
+    _check_names("harness", map(_harness_in, filters.harnesses), catalog.harnesses)
     _check_names("variant", filters.variants, suite.config.variants)
     _check_names("backend", filters.backends, catalog.backends)
     for model in filters.models:
@@ -59,6 +60,8 @@ def build_plan(
         tier = suite.config.tiers[tier_name]
         # Unit tests would fail or skip under a variant that was meant for the tier above them.
         only_needed = filters.tiers and tier_name not in filters.tiers
+        if only_needed and filters.exact:
+            continue
         own = replace(filters, variants=()) if only_needed else filters
         not_run = _left_out(tier_name, tier, request)
         iterations = 0 if not_run else filters.iterations or tier.iterations
@@ -115,6 +118,13 @@ def _check_names(what: str, names: Iterable[str], valid: Collection[str]) -> Non
     for name in names:
         if name not in valid:
             raise UsageError(unknown_name(what, name, valid))
+
+
+def _harness_in(flagged: str) -> str:
+    try:
+        return Pin.parse(flagged).harness
+    except ValueError as error:
+        raise UsageError(f"--harness {error}") from None
 
 
 def _too_many() -> DynoboxError:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 from dynobox.records.errors import UsageError
+from dynobox.records.pins import Pin
 from dynobox.records.plan import (
     DEFAULT_HARNESS,
     HOST,
@@ -14,6 +15,7 @@ from dynobox.records.plan import (
     Filters,
     ScenarioRef,
 )
+from dynobox.records.results import grouped
 from dynobox.suite.keys.config import Selector, Tier
 from dynobox.suite.keys.fields import HarnessChoice
 from dynobox.suite.keys.scenario import Scenario
@@ -24,6 +26,9 @@ from dynobox.suite.validation.tiers import named
 def cells_of(suite: Suite, name: str, scenario: Scenario, ref: ScenarioRef, filters: Filters) -> list[Cell]:
     """The tier's product less `exclude`, then `include`, as in a GitHub matrix."""
     tier, free = suite.config.tiers[name], suite.vocabulary.scripted_only
+    if filters.exact:
+        tier = tier.model_copy(update=dict.fromkeys(("variants", "backends", "include", "exclude"), ()))
+        filters = replace(filters, permission_mode=filters.permission_mode or "default")
     cells = [
         cell
         for cell in _product(tier, filters, _agents(name, tier, scenario, ref, filters, free))
@@ -53,7 +58,9 @@ def selects(selector: Selector, cell: Cell, scenario: Scenario) -> bool:
 
 
 def _with(tier: Tier, extra: Selector) -> Tier:
-    harnesses = [_first(tier.harnesses, name) for name in extra.harness] or tier.harnesses
+    named_here = _flagged(tier.harnesses, extra.harness)
+    firsts = (own[0] for own in grouped(named_here, lambda each: (each.id, each.version)).values())
+    harnesses = list(firsts) if extra.harness else tier.harnesses
     if extra.model:
         harnesses = [choice.model_copy(update={"models": ()}) for choice in harnesses]
     return tier.model_copy(
@@ -95,13 +102,14 @@ def _agents(
         )
     for position, choice in enumerate(choices):
         of_file = _first(scenario.harnesses, choice.id)
-        of_tier = choice.models if choice in tier.harnesses else ()
+        of_tier = choice.models if tier.harnesses else ()
         flagged = filters.models[position : position + 1] if len(filters.models) > 1 else filters.models
         free = scenario.script is not None or choice.id in scripted_only
         models = flagged or of_tier or tier.models or choice.models or of_file.models
         mode = filters.permission_mode or choice.permission_mode or of_file.permission_mode or "default"
-        version = choice.version or of_file.version
-        for model in models or (SCRIPTED if free else OWN_MODEL,):
+        inherited = _named(scenario.harnesses, choice.id) if tier.harnesses and not choice.version else ()
+        versions = dict.fromkeys(each.version for each in inherited or (choice,))
+        for version, model in itertools.product(versions, models or (SCRIPTED if free else OWN_MODEL,)):
             yield Cell(name, ref, choice.id, model, permission_mode=mode, version=version)
 
 
@@ -119,14 +127,23 @@ def _checking(
 def _harnesses(tier: Tier, scenario: Scenario, filters: Filters) -> Sequence[HarnessChoice]:
     written = tier.harnesses or scenario.harnesses or (_first((), DEFAULT_HARNESS),)
     if len(filters.models) > 1:
-        return [_first(written, name) for name in filters.harnesses] or written
+        return [_named(written, name)[0] for name in filters.harnesses] or written
     return _flagged(written, filters.harnesses)
 
 
 def _flagged(written: Sequence[HarnessChoice], names: Sequence[str]) -> Sequence[HarnessChoice]:
     """A harness that the suite lists twice, with two models or versions, stays listed twice."""
-    chosen = ([each for each in written if each.id == name] or [_first((), name)] for name in names)
-    return [choice for group in chosen for choice in group] or written
+    return [choice for name in names for choice in _named(written, name)] or written
+
+
+def _named(written: Sequence[HarnessChoice], name: str) -> Sequence[HarnessChoice]:
+    """A version that no entry has takes the models and the mode of those that are nearest to it."""
+    harness, version = Pin.read(name)
+    own = [each for each in written if each.id == harness] or [_first((), harness)]
+    if not version:
+        return own
+    nearest = [each for each in own if each.version == version] or [each for each in own if not each.version]
+    return [each.model_copy(update={"version": version}) for each in nearest or own]
 
 
 def _first(choices: Sequence[HarnessChoice], name: str) -> HarnessChoice:

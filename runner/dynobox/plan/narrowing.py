@@ -15,6 +15,8 @@ from dynobox.suite.validation.tiers import named
 
 def chosen(scenario: Scenario, filters: Filters) -> bool:
     tagged = not filters.tags or any(tag in scenario.tags for tag in filters.tags)
+    if filters.exact and filters.scenarios:  # one scenario's id may be another's name
+        return tagged and scenario.id in filters.scenarios
     return tagged and named(scenario, filters.scenarios)
 
 

@@ -149,3 +149,4 @@ class Program:
     version: str | None
     path: tuple[str, ...] = ()  # folders to add to PATH
     wraps_python: bool = False  # a declared command round `playback`, whose program is the site's Python
+    in_image: bool = False  # a container's own, which npm need not have

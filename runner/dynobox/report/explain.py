@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from dynobox.records.pins import LATEST, Pin, is_version
 from dynobox.records.plan import HOST, Cell, Plan
 from dynobox.records.results import Claim, Excuse, JunitCase, Outcome, TrialResult, grouped
 from dynobox.records.source import Source
@@ -113,7 +114,7 @@ def explain(result: TrialResult, plan: Plan, kept: Kept) -> Explanation:
     steps = _facts(
         ("evidence", _evidence(result, plan, kept)),
         ("work dir", result.work_dir or ""),
-        ("rerun", rerun(result.cell, plan)),
+        ("rerun", rerun(result, plan)),
     )
     return Explanation(trial_name(result.cell, result.iteration), causes, steps, _complaints(result))
 
@@ -222,13 +223,16 @@ def aligned(facts: Facts) -> Iterator[str]:
             yield f"{'' if index else name + ':':<{_LABEL_WIDTH}}{line}"
 
 
-def rerun(cell: Cell, plan: Plan) -> str:
-    checked = cell.scenario.checked
+def rerun(result: TrialResult, plan: Plan) -> str:
+    """Repeats this one trial, on the release of its CLI that it ran on."""
+    cell, checked = result.cell, result.cell.scenario.checked
+    known = (result.conditions.harness_version, cell.version)
+    version = next((each for each in known if each and (is_version(each) or each == LATEST)), None)
     path = located(cell.scenario.source if checked is None else Source(checked), plan).file
     flags = {
         "--tier": cell.tier,
         "--scenario": cell.scenario.id,
-        "--harness": cell.harness,
+        "--harness": cell.harness and str(Pin(cell.harness, version)),
         "--model": cell.model,
         "--variant": cell.variant,
         "--backend": cell.backend if cell.backend != HOST else None,
@@ -240,6 +244,9 @@ def rerun(cell: Cell, plan: Plan) -> str:
     for flag, value in flags.items():
         if value:
             words += (flag, value)
+    words += ("--exact", "--iterations", "1")
+    if version and not result.cli_in_image:
+        words.append("--install")
     return shlex.join(words)
 
 

@@ -126,6 +126,13 @@ def by_claim(outcome: Outcome) -> list[Row]:
     return _labelled(rows, outcome)
 
 
+def cli_versions(outcome: Outcome) -> str:
+    """Those that trials ran on, as in `codex 0.9.1, codex 0.9.2`."""
+    ran = (each for each in outcome.results if each.has_findings and each.cell.harness)
+    seen = dict.fromkeys((each.cell.harness, each.conditions.harness_version) for each in ran)
+    return one_line(", ".join(f"{name} {version}" for name, version in seen if version), 1000)
+
+
 def conditions(outcome: Outcome) -> list[tuple[str, str]]:
     """Every value that occurred, since shards may differ."""
     ran = [result for result in outcome.results if result.status.judged]

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 
 from dynobox.records.errors import Skipped
+from dynobox.records.pins import Pin
 from dynobox.records.plan import Cell
 from dynobox.records.status import SkipKind
 from dynobox.suite.keys.scenario import Scenario
@@ -122,6 +123,10 @@ class Access:
         cell = self._cell
         entries = (*self._runtime.suite.config.tiers[cell.tier].harnesses, *self._scenario.harnesses)
         own = [each for each in entries if each.id == cell.harness]
+        if cell.version and any(each.version == cell.version for each in own):
+            own = [each for each in own if each.version in (None, cell.version)]
+        else:
+            own.sort(key=lambda each: bool(each.version))
         exact = [each for each in own if not each.models or cell.model in each.models]
         return next((each.home for each in exact or own if each.home), None)
 
@@ -130,8 +135,12 @@ def require_harness(cell: Cell, scenario: Scenario, runtime: Runtime) -> None:
     """Raises Skipped if its model cannot be asked, or if the host lacks its CLI."""
     if cell.live:
         Access(cell, runtime.cell(scenario, cell).scenario, runtime).check()
-    has_cli = cell.harness and runtime.harnesses[cell.harness].executable
-    on_host = not runtime.backends[cell.backend].contains_trial
-    if has_cli and on_host and (cell.harness, cell.version) not in runtime.programs:
-        name = f"{cell.harness}@{cell.version}" if cell.version else cell.harness
-        raise Skipped(SkipKind.NOT_INSTALLED, f"{name} is not installed; pass --install")
+    if not cell.harness:
+        return
+    wanted, declared = Pin(cell.harness, cell.version), runtime.suite.config.harnesses.get(cell.harness)
+    has_cli = runtime.harnesses[(declared and declared.like) or cell.harness].executable
+    if cell.version and not has_cli:
+        why = f"{wanted} cannot be run: {cell.harness} has no versions that dynobox can tell apart"
+        raise Skipped(SkipKind.NOT_INSTALLED, why)
+    if has_cli and not runtime.backends[cell.backend].contains_trial and wanted not in runtime.programs:
+        raise Skipped(SkipKind.NOT_INSTALLED, f"{wanted} is not installed; pass --install")

@@ -5,9 +5,10 @@ import shlex
 from contextlib import nullcontext
 from dataclasses import replace
 
-from dynobox.agent_clis.install import VERSION, VERSION_SECONDS
+from dynobox.agent_clis.install import VERSION_SECONDS
 from dynobox.logs import tail
 from dynobox.records.errors import Skipped
+from dynobox.records.pins import LATEST, VERSION, Pin
 from dynobox.records.status import SkipKind
 from dynobox.records.wiring import Program
 from dynobox.trial.context import Context
@@ -51,17 +52,24 @@ def _find(trial: Context, name: str) -> Program | str | None:
     if not executable:
         return cached
     own = trial.site.which(executable, trial.base_env()["PATH"])
-    if declared and cached:  # its command starts the CLI by name, and finds the image's first
-        return replace(cached, version=_version(trial, own)[0]) if own else cached
-    if own and not (cell.version and cached):
-        version = _version(trial, own)[0]
-        if cell.version in (None, version):
-            return Program((own,), version, cached.path if cached else ())
     backend = runtime.suite.config.backends.get(cell.backend)
     place = f"the image {backend.image}" if backend and backend.image else f"the backend {cell.backend}"
-    wanted = f"{name}@{cell.version}" if cell.version else name
-    if not cached:
+    wanted = Pin(name, cell.version)
+    if own:
+        version = _version(trial, own)[0]
+        exact = cached.version if cached and cell.version == LATEST else None
+        fits = cell.version is None or version == (exact or cell.version)
+        if declared and cached:  # its command starts the CLI by name, and finds the image's first
+            other = (
+                f"{wanted} would start the {executable} of {place}, whose version is {version or 'unknown'}"
+            )
+            return replace(cached, version=version, in_image=True) if fits else other
+        if fits:
+            return Program((own,), version, cached.path if cached else (), in_image=True)
+    if not cached or (cell.version and not cached.version):
         return f"{wanted} is neither in {place} nor in dynobox's cache; pass --install"
+    if declared:
+        return cached
     version, said = _version(trial, cached.command[0])
     return cached if version else f"{wanted} from dynobox's cache does not run in {place}: {said}"
 

@@ -10,6 +10,7 @@ from dynobox.analysis.mutate.subjects import Subjects
 from dynobox.analysis.mutate.uses import Change, Use
 from dynobox.analysis.mutate.verdicts import Fate, Told, cause, fate_in, is_sure, title
 from dynobox.engine.run import RunOptions
+from dynobox.records.pins import Pin
 from dynobox.records.plan import PlannedTrial
 from dynobox.records.results import TrialResult
 from dynobox.records.source import Source
@@ -33,7 +34,7 @@ def hunt(subjects: Subjects, options: RunOptions, progress: Progress) -> tuple[l
     """Gives what became of each thing, and the results of the unbroken trials."""
     told = [Told(Fate.LEFT_ALONE, each.source, each.thing.title, each.why) for each in subjects.left_alone]
     chases, project = [], subjects.project
-    chosen = set(project.plan.request.filters.harnesses)
+    chosen = {Pin.read(each).harness for each in project.plan.request.filters.harnesses}
     if not all(project.harnesses[each].shipping for each in chosen):
         chosen = set()  # what it reads is not known
     for shipped in subjects.shipped:

@@ -6,7 +6,7 @@ from collections.abc import Hashable
 from pathlib import Path
 from typing import Any, TypeVar
 
-from dynobox.records.plan import Cell, Plan, PlannedClaim
+from dynobox.records.plan import Plan, PlannedClaim
 from dynobox.records.results import Outcome, TrialResult
 from dynobox.report import changes, comparisons, digest, things
 from dynobox.report.base import Reporter
@@ -53,7 +53,14 @@ class _Pool(dict[T, int]):
 def _data(outcome: Outcome, folder: Path) -> dict[str, Any]:
     """Each text, cell and claim is stored once, and a trial is a row of indexes."""
     plan = outcome.plan
-    text, cell, claim = _Pool[str](), _Pool[Cell](), _Pool[PlannedClaim]()
+    text, cell, claim = _Pool[str](), _Pool[Hashable](), _Pool[PlannedClaim]()
+    firsts: dict[int, TrialResult] = {}
+
+    def cell_of(result: TrialResult) -> int:
+        """Shards may have run one cell on different releases, and each has its own rerun command."""
+        index = cell((result.cell, result.conditions.harness_version, result.cli_in_image))
+        firsts.setdefault(index, result)
+        return index
 
     def row(result: TrialResult) -> list[object]:
         claims = []
@@ -65,7 +72,7 @@ def _data(outcome: Outcome, folder: Path) -> dict[str, Any]:
         excuse = outcome.excuses.get(result.trial)
         return [
             inert(result.trial),
-            cell(result.cell),
+            cell_of(result),
             result.iteration,
             text(status_words(result.status)),
             result.duration_ms,
@@ -100,7 +107,7 @@ def _data(outcome: Outcome, folder: Path) -> dict[str, Any]:
         ],
         "notes": [[title, len(found), found[:_MAX_LISTED]] for title, found in notes if found],
         "texts": [clip(inert(each), _MAX_TEXT) for each in text],
-        "cells": [_cell(each, plan) for each in cell],
+        "cells": [_cell(each, plan) for each in firsts.values()],
         "claims": [
             [one_line(each.label or each.type), place(located(each.source, plan)), each.critical]
             for each in claim
@@ -136,10 +143,11 @@ def _things(outcome: Outcome) -> dict[str, Any] | None:
     }
 
 
-def _cell(cell: Cell, plan: Plan) -> list[str]:
+def _cell(result: TrialResult, plan: Plan) -> list[str]:
+    cell = result.cell
     column = f"{cell.column} (control)" if cell.baseline else cell.column
     names = (cell.tier, cell.scenario.name, column, cell.harness or "run", cell.variant or "")
-    return [*map(one_line, names), place(located(cell.scenario.source, plan)), inert(rerun(cell, plan))]
+    return [*map(one_line, names), place(located(cell.scenario.source, plan)), inert(rerun(result, plan))]
 
 
 def _failed_cases(result: TrialResult) -> list[str]:

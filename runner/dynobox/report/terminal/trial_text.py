@@ -20,7 +20,7 @@ def trial_text(result: TrialResult, plan: Plan, kept: Path | None, where: Path) 
     name = trial_name(result.cell, result.iteration)
     yield f"{name}: {status_words(result.status)} in {duration(result.duration_ms)}"
     yield from _facts(
-        ("trial", result.trial), ("skipped", result.why_skipped), ("rerun", rerun(result.cell, plan))
+        ("trial", result.trial), ("skipped", result.why_skipped), ("rerun", rerun(result, plan))
     )
     yield from _section("Complaints", result.complaints)
     yield from _section("Diagnostics", result.diagnostics)

@@ -1,10 +1,12 @@
 """Kinds of field that scenario files and the suite file share."""
 
+import copy
 import re
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, model_validator
 
+from dynobox.records.pins import Pin
 from dynobox.records.plan import PermissionMode
 from dynobox.records.source import unknown_name
 from dynobox.values import Placed, Shell, listed
@@ -75,6 +77,8 @@ Vars = dict[Annotated[str, AfterValidator(_var_name)], Argument]
 
 def _known_harness(name: str, info: ValidationInfo) -> str:
     known = (info.context or {}).get("harness_ids")
+    if "@" in name:
+        raise ValueError(f"'{name}': this key takes a harness without a version")
     if known is not None and name not in known:
         raise ValueError(unknown_name("harness", name, known))
     return name
@@ -94,7 +98,14 @@ class HarnessChoice(Placed):
     @model_validator(mode="before")
     @classmethod
     def _from_id(cls, data: Any) -> Any:
-        return {"id": data} if isinstance(data, str) else data
+        data = {"id": data} if isinstance(data, str) else data
+        if not (isinstance(data, dict) and isinstance(data.get("id"), str) and "@" in data["id"]):
+            return data
+        if "version" in data:
+            raise ValueError("give the version after '@' or as 'version', not both")
+        split = copy.copy(data)  # keeps its place in the file
+        split["id"], split["version"] = Pin.parse(data["id"])
+        return split
 
     @model_validator(mode="after")
     def _one_list_of_models(self) -> Self:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from dynobox.assertions.when import When
+from dynobox.records.pins import LATEST, Pin
 from dynobox.records.source import Source, unknown_name
 from dynobox.suite.keys.config import Config
 from dynobox.suite.keys.scenario import Scenario
@@ -29,7 +30,8 @@ def check_names(conditions: Iterable[When], known: Mapping[str, Collection[str]]
     """`known` has the valid names by key of `when`; a key that it lacks is not checked."""
     for when in conditions:
         for key, valid in known.items():
-            for name in (each for each in getattr(when, key) if each not in valid):
+            names = [Pin.read(x).harness for x in when.harness] if key == "harness" else getattr(when, key)
+            for name in (each for each in names if each not in valid):
                 review.refuse(when.source, unknown_name("tag" if key == "tags" else key, name, valid))
 
 
@@ -38,6 +40,12 @@ def check_conditions(config: Config, scenarios: Sequence[Scenario], review: Revi
     conditions = [when for setting in (*scenarios, *config.settings) for when in conditions_of(setting)]
     tags = {tag for scenario in scenarios for tag in scenario.tags}
     check_names(conditions, names_in(config, review.vocabulary) | ({"tags": tags} if whole else {}), review)
+    for when in conditions:
+        # A rerun names the release that `latest` was, and would lose the claim that failed.
+        for name in (each for each in when.harness if Pin.read(each).version == LATEST):
+            review.refuse(
+                when.source, f"'{name}' names no one release; in 'when', give a full version or none"
+            )
     for scenario in () if whole else scenarios:
         for when in conditions_of(scenario):
             for tag in (each for each in when.tags if each not in tags and slip_of(each, scenario.tags)):
