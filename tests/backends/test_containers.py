@@ -14,6 +14,7 @@ from tests.backends.shared_engine import left, sole_cleaner
 from tests.support import REPO, need
 from tests.support.engines import private_engine
 from tests.support.provider import KEY, Model, posing
+from tests.support.releases import reruns
 
 INSIDE = """
 scenarios:
@@ -199,6 +200,16 @@ def test_the_images_own_cli_comes_before_the_cached_one(project, engine, agent_c
     result = suite(project, engine.name, "localhost/own-cli:1", CLAUDE).run("run", env=engine.env)
     assert "exited with code 7" in result.output
     assert "9.9.9" in str(result.job("passed: claude")["conditions"])
+    # npm has no such release, so the rerun must not ask it for one.
+    (command,) = reruns(result.stdout)
+    assert "claude-code@9.9.9" in command
+    assert "exited with code 7" in project.run(*command, env=engine.env).output
+    cached = f"claude-code@{agent_clis['claude-code'].version}"
+    project.run("run", "--harness", cached, env=engine.env).assert_statuses_as_named()
+    with (project.path / "dynobox.yaml").open("a") as file:
+        file.write("\nharnesses: {boxed: {command: claude, like: claude-code}}\n")
+    boxed = project.run("run", "--harness", cached.replace("claude-code", "boxed"), env=engine.env)
+    assert "whose version is 9.9.9" in boxed.job("passed: claude")["skip"]["reason"]
 
 
 def test_the_relay_reaches_a_model_on_the_hosts_loopback(project, engine, agent_clis):

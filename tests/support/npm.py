@@ -47,11 +47,11 @@ class _Quiet(SimpleHTTPRequestHandler):
 
 @contextmanager
 def registry(folder, packages):
-    """Serves version 1.0.0 of each package, given as its manifest and its files. Yields the address."""
+    """Serves each package, given as its manifest and its files or as a list of such. Yields the address."""
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(_Quiet, directory=folder)) as server:
         address = f"http://127.0.0.1:{server.server_port}/"
-        for name, (manifest, files) in packages.items():
-            _publish(folder, address, {"name": name, "version": "1.0.0", **manifest}, files)
+        for name, releases in packages.items():
+            _publish(folder, address, name, releases if isinstance(releases, list) else [releases])
         threading.Thread(target=server.serve_forever, daemon=True).start()
         try:
             yield address
@@ -59,16 +59,20 @@ def registry(folder, packages):
             server.shutdown()
 
 
-def _publish(folder, address, manifest, files):
-    name = manifest["name"]
-    archive = f"files/{name}/-/{name.rpartition('/')[2]}-1.0.0.tgz"
-    for file in (folder / archive, folder / name):
-        file.parent.mkdir(parents=True, exist_ok=True)
-    with tarfile.open(folder / archive, "w:gz") as tar:
-        for file, text in {"package.json": json.dumps(manifest), **files}.items():
-            entry = tarfile.TarInfo(f"package/{file}")
-            entry.size, entry.mode = len(text), 0o755
-            tar.addfile(entry, io.BytesIO(text.encode()))
-    release = {**manifest, "dist": {"tarball": address + quote(archive, safe="/@")}}
-    listing = {"name": name, "dist-tags": {"latest": "1.0.0"}, "versions": {"1.0.0": release}}
-    (folder / name).write_text(json.dumps({**listing, "time": {"1.0.0": "2025-06-01T00:00:00Z"}}))
+def _publish(folder, address, name, releases):
+    """The last release is the latest."""
+    versions = {}
+    for manifest, files in releases:
+        manifest = {"name": name, "version": "1.0.0", **manifest}
+        archive = f"files/{name}/-/{name.rpartition('/')[2]}-{manifest['version']}.tgz"
+        for file in (folder / archive, folder / name):
+            file.parent.mkdir(parents=True, exist_ok=True)
+        with tarfile.open(folder / archive, "w:gz") as tar:
+            for file, text in {"package.json": json.dumps(manifest), **files}.items():
+                entry = tarfile.TarInfo(f"package/{file}")
+                entry.size, entry.mode = len(text), 0o755
+                tar.addfile(entry, io.BytesIO(text.encode()))
+        versions[manifest["version"]] = {**manifest, "dist": {"tarball": address + quote(archive, safe="/@")}}
+    listing = {"name": name, "dist-tags": {"latest": manifest["version"]}, "versions": versions}
+    times = dict.fromkeys(versions, "2025-06-01T00:00:00Z")
+    (folder / name).write_text(json.dumps({**listing, "time": times}))

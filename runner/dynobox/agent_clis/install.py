@@ -29,6 +29,22 @@ def installed_folders(env: Env) -> tuple[Path, ...]:
     return cache_dir(env) / "harnesses", cache_dir(env) / "programs"
 
 
+def loans_folder(env: Env) -> Path:
+    """For releases that are wanted only for a while. It lies where containers can read it."""
+    return cache_dir(env) / "harnesses" / ".borrowed"
+
+
+def is_cached(harness: Harness, version: str | None, env: Env) -> bool:
+    return _cached(harness, version, env) is not None
+
+
+def listed(package: NpmPackage, env: Env) -> tuple[list[str], str]:
+    """Every version of the package, and the latest."""
+    with tempfile.TemporaryDirectory(prefix="dynobox-npm-") as folder:
+        versions = Npm(NpmPackage(package.name, LATEST), Path(folder), env, "list the releases of").versions()
+    return [each for each in versions if is_version(each)], _latest(package, env)
+
+
 def locate(harness: Harness, version: str | None, env: Env) -> Program | None:
     """Never uses the network, so `latest` is the newest version in the cache."""
     if harness.executable is None:
@@ -67,7 +83,7 @@ def install(harness: Harness, version: str | None, env: Env, say: Say, *, rechec
 
 def install_if_missing(harness: Harness, version: str | None, env: Env, say: Say) -> Program:
     """As `install`, but the CLI on PATH will do if it has the very version that is named."""
-    if harness.package and version not in (None, LATEST) and not _cached(harness, version, env):
+    if harness.package and version not in (None, LATEST) and not is_cached(harness, version, env):
         _fetch_programs(harness.package, env, say, recheck=False)
         if own := locate(harness, version, env):
             return own

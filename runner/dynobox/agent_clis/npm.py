@@ -29,16 +29,22 @@ Env = Mapping[str, str]
 class Npm:
     """For one package, in one folder."""
 
-    def __init__(self, package: NpmPackage, folder: Path, env: Env) -> None:
+    def __init__(self, package: NpmPackage, folder: Path, env: Env, job: str = "install") -> None:
         self._name, self._folder, self._env = package.name, folder, env
         self.spec = f"{package.name}@{package.version}"
+        self._cannot = f"cannot {job} {self.spec}"
         program = shutil.which("npm", path=env.get("PATH", os.defpath))
         if program is None:
-            raise DynoboxError(f"cannot install {self.spec}: npm is not on PATH; install Node.js 20 or later")
+            raise DynoboxError(f"{self._cannot}: npm is not on PATH; install Node.js 20 or later")
         self._program = os.path.abspath(program)
 
     def version(self) -> str:
         return self._run(("view", self.spec, "version", "--json=false"), self._env).stdout.strip()
+
+    def versions(self) -> list[str]:
+        # As text, since the JSON's shape depends on npm's release and on how many versions there are.
+        said = self._run(("view", self.spec, "versions", "--json"), self._env).stdout
+        return re.findall(r'"([^"]+)"', said)
 
     def install(self) -> list[str]:
         """Gives the dependencies whose install scripts npm blocked."""
@@ -77,9 +83,9 @@ class Npm:
                 env = {**env, "TMPDIR": scratch}
                 done = captured((self._program, *args), env=env, cwd=self._folder, timeout=NPM_SECONDS)
         except subprocess.TimeoutExpired:
-            raise DynoboxError(f"cannot install {self.spec}: npm did not finish in {NPM_SECONDS} s") from None
+            raise DynoboxError(f"{self._cannot}: npm did not finish in {NPM_SECONDS} s") from None
         if done.returncode:
-            raise DynoboxError(f"cannot install {self.spec}: {_cause(done)}")
+            raise DynoboxError(f"{self._cannot}: {_cause(done)}")
         return done
 
 

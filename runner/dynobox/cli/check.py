@@ -35,8 +35,7 @@ def command(write: Path | None, **flags: Any) -> None:
     This runs the repository's code.
     """
     filters: Filters = flags["filters"]
-    if set(filters.models) - {SCRIPTED} or filters.permission_mode:
-        raise UsageError("check always uses the scripted model, and sets the permission mode itself")
+    require_scripted(filters)
     if filters.tags:
         raise UsageError("--tag chooses among written scenarios; narrow check with PATHs or --scenario")
     if write:
@@ -45,6 +44,11 @@ def command(write: Path | None, **flags: Any) -> None:
     if not flags["quiet"]:
         click.echo(NOTICE, err=True)
     run.perform(check=True, **flags)
+
+
+def require_scripted(filters: Filters) -> None:
+    if set(filters.models) - {SCRIPTED} or filters.permission_mode:
+        raise UsageError("check always uses the scripted model, and sets the permission mode itself")
 
 
 def _write(path: Path, filters: Filters, folder: Path) -> None:

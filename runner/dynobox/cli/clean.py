@@ -6,8 +6,9 @@ from pathlib import Path
 
 import click
 
+from dynobox.agent_clis.install import loans_folder
 from dynobox.backends.containers.daemon import VARIABLES, Daemon, DaemonError, remove_abandoned
-from dynobox.engine.scratch import clean, in_use
+from dynobox.engine.scratch import clean, in_use, sweep
 from dynobox.records.errors import DynoboxError
 from dynobox.suite.discover import repository_root
 from dynobox.text import inert
@@ -18,6 +19,8 @@ def command() -> None:
     """Remove what killed runs left, and scratch older than three days. Runs that live are left alone."""
     faults: list[str] = []
     removed = [*_containers(faults), *clean(repository_root(Path.cwd()) or Path.cwd())]
+    if (loans := loans_folder(os.environ)).is_dir():
+        removed += sweep(loans, killed=True)
     click.echo(inert("\n".join(f"removed {each}" for each in removed)) or "nothing to remove")
     if faults:
         raise DynoboxError("\n".join(faults))

@@ -31,6 +31,7 @@ COMMANDS = (
     "judge",
     "audit",
     "prove",
+    "bisect",
     "compare",
     "dashboard",
     "login",

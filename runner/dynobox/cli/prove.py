@@ -8,6 +8,7 @@ from pathlib import Path
 
 import click
 
+from dynobox.analysis.faults import shows_the_fault
 from dynobox.analysis.prove import check_out
 from dynobox.cli.options import config_option, filter_options, jobs_option, paths_argument
 from dynobox.cli.out import run_folder, writes_to
@@ -18,8 +19,7 @@ from dynobox.engine.scratch import scratch_folder
 from dynobox.records.errors import DynoboxError, ExitCode
 from dynobox.records.plan import Cell, Filters
 from dynobox.records.results import TrialResult
-from dynobox.records.script import THWARTED
-from dynobox.records.status import ClaimStatus, Status
+from dynobox.records.status import Status
 from dynobox.text import counted, inert, one_line
 
 _INCONCLUSIVE = {
@@ -76,7 +76,7 @@ def command(
     rows, fixed, broken = [], 0, 0
     for cell, results in new.items():
         before, after = _state(old[cell]), _state(results)
-        is_fixed = any(map(_shows_the_fault, old[cell])) and after == "passes"
+        is_fixed = any(map(shows_the_fault, old[cell])) and after == "passes"
         is_broken = _passes(results) < _passes(old[cell])
         fixed, broken = fixed + is_fixed, broken + is_broken
         why = _cause(results if after != "passes" else old[cell])
@@ -103,20 +103,8 @@ def _passes(results: list[TrialResult]) -> int:
     return sum(result.status is Status.PASSED for result in results)
 
 
-def _shows_the_fault(result: TrialResult) -> bool:
-    """A trial that never got to its claims would have failed for any change, or for none."""
-    if result.status is Status.SETUP_FAILED:
-        return bool(result.complaints)  # a plugin could not be installed
-    if result.status is Status.HARNESS_FAILED:  # a hang is a fault, unless a provider may have been slow
-        return not result.cell.live and any(
-            each.startswith(THWARTED) or "timed out" in each.partition("\n")[0]
-            for each in result.diagnostics[:1]
-        )
-    return any(claim.finding.status is ClaimStatus.FAILED for claim in result.claims)
-
-
 def _state(results: list[TrialResult]) -> str:
-    if failures := sum(map(_shows_the_fault, results)):
+    if failures := sum(map(shows_the_fault, results)):
         return "fails" if failures == len(results) else f"fails {failures} of {len(results)}"
     for status, words in _INCONCLUSIVE.items():
         if any(each.status is status for each in results):

@@ -22,6 +22,12 @@ MAX_AGE_SECONDS = 3 * 24 * 3600
 def scratch_folder(project: Path) -> Iterator[Path]:
     parent = _parent(project)
     sweep(parent, killed=False)
+    with scratch_in(parent) as folder:
+        yield folder
+
+
+@contextmanager
+def scratch_in(parent: Path) -> Iterator[Path]:
     folder = Path(tempfile.mkdtemp(prefix=PREFIX, dir=parent))
     with open(folder / f"{_LOCK}.new", "w") as lock:
         try:

@@ -171,6 +171,7 @@ class Filters:
     paths: tuple[str, ...] = field(default=(), repr=False, metadata=SPARSE)
     # Only these, each by its trials' id less the iteration, as `--failed` and `--watch` choose them.
     cells: tuple[str, ...] = field(default=(), repr=False, metadata=SPARSE)
+    exact: bool = field(default=False, repr=False, metadata=SPARSE)  # a tier adds no cell, and removes none
 
 
 @dataclass(frozen=True, slots=True)

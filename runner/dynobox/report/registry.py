@@ -46,6 +46,11 @@ def reporters(
     return [*found, _Added(added, folder.path)] if added else found
 
 
+def file_reporters(folder: Path) -> list[Reporter]:
+    """For a run that is one of many in a command: it prints nothing, and tells no CI system."""
+    return [JUnit(folder, folder), Summary(folder, None, None, folder), Page(folder)]
+
+
 def end_all(listeners: Sequence[Reporter], outcome: Outcome) -> None:
     """A report that cannot be written costs no other."""
     faults = []

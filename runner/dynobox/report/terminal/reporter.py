@@ -211,7 +211,11 @@ def _scores(outcome: Outcome) -> Iterator[Line]:
     for title, rows in (("harness", figures.by_harness(outcome)), ("variant", figures.by_variant(outcome))):
         notes = [(one_line(f"{tier} › {name}"), found.line) for tier, name, found in rows]
         yield from _notes(f"Scores by {title}", notes)
-    yield from _notes("Conditions", [(f"{k}: {v}", "") for k, v in figures.conditions(outcome)], brief=True)
+    yield from _notes(
+        "Conditions",
+        [(f"{k}: {v}", "") for k, v in figures.conditions(outcome) if k != "harnesses"],
+        brief=True,
+    )
 
 
 def _failure(failure: Failure, plan: Plan, kept: Kept) -> Iterator[Line]:
@@ -264,4 +268,6 @@ def _verdict(outcome: Outcome, folder: Path, shipped: things.ThingTable | None) 
         )
         for reason in tier.reasons:
             yield ((f"    {one_line(reason, 1000)}", ""),)
+    if clis := figures.cli_versions(outcome):
+        yield ((f"CLIs: {clis}", "dim"),)
     yield ((f"Run folder: {inert(shown(folder))}", "dim"),)

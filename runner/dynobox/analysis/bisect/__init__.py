@@ -1,0 +1,1 @@
+"""`dynobox bisect`: the first release of a CLI on which scenarios fail."""
