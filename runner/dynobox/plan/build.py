@@ -16,6 +16,7 @@ from dynobox.plan.narrowing import chosen, is_narrowed, later_filters, unmatched
 from dynobox.plan.reach import unreached
 from dynobox.plan.skips import skip_of, unloadable, unplayable
 from dynobox.plan.steps import unshipped
+from dynobox.records.ci_events import UNKNOWN_EVENT, is_among
 from dynobox.records.errors import DynoboxError, UsageError
 from dynobox.records.pins import Pin
 from dynobox.records.plan import (
@@ -173,8 +174,11 @@ def _check_budget(name: str, suite: Suite, catalog: Catalog, cells: Iterable[Pla
 
 
 def _left_out(name: str, tier: Tier, request: PlanRequest) -> str | None:
-    if not tier.events or request.event in tier.events or request.filters.cells:
+    if not tier.events or is_among(request.event, tier.events) or request.filters.cells:
         return None
+    if request.event == UNKNOWN_EVENT:
+        hint = f"if that started this CI job, pass --event {tier.events[0]}"
+        return f"it runs on {', '.join(tier.events)}; {hint}"
     if request.event:
         return f"it runs on {', '.join(tier.events)}, and this is {request.event}"
     if request.filters.tiers:  # it is named, or needed by one that is
