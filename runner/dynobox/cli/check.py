@@ -38,10 +38,12 @@ def command(write: Path | None, **flags: Any) -> None:
     require_scripted(filters)
     if filters.tags:
         raise UsageError("--tag chooses among written scenarios; narrow check with PATHs or --scenario")
+    if write and (flags["watch"] or flags["failed"] is not None):
+        raise UsageError("--write runs nothing, so it cannot be combined with --watch or --failed")
     if write:
         _write(flags["path"] or Path(), filters, write)
         return
-    if not flags["quiet"]:
+    if not (flags["quiet"] or flags["round_file"]):
         click.echo(NOTICE, err=True)
     run.perform(check=True, **flags)
 
