@@ -9,23 +9,31 @@ from pathlib import Path
 from dynobox.engine.extensions import load_suite
 from dynobox.engine.planning import Project, project_of, require_loaded
 from dynobox.gate.skips import forbidden_skip
-from dynobox.plan.narrowing import chosen, lies_under
+from dynobox.plan.narrowing import lies_under
 from dynobox.plan.shards import cell_key
 from dynobox.records.errors import DynoboxError, UsageError
 from dynobox.records.plan import Cell, Filters, GateRules, Plan, PlannedTrial, PlanRequest
 from dynobox.records.results import Outcome, TrialResult, grouped, unjudged
 from dynobox.records.status import SkipKind, Status
+from dynobox.records.things import Thing
 from dynobox.suite.discover import SUITE_FILES, absolute, repository_root, suite_files
+from dynobox.suite.validation.tiers import named
 
 _NEEDLESS = (SkipKind.DECIDED, SkipKind.UNAFFECTED)
 _LASTING = (SkipKind.DECLARED, SkipKind.UNSUPPORTED, SkipKind.NO_SCRIPT)  # a second run would skip too
 
 
 @dataclass(frozen=True, slots=True)
+class Gone:
+    cell: Cell
+    thing: Thing | None = None  # of a cell of `check`
+
+
+@dataclass(frozen=True, slots=True)
 class Rerun:
     path: Path
     filters: Filters  # with no `cells` if there is nothing to run
-    gone: Sequence[Cell]
+    gone: Sequence[Gone]
     settled: Sequence[Cell]  # today's suite skips them, or expects them to fail
     left_out: int  # by the command line's own filters
 
@@ -56,29 +64,51 @@ def rerun_of(outcome: Outcome, paths: Sequence[Path], asked: Filters, config: Pa
     cells = list({cell_key(each.id): each for each in today.plan.trials}.values())
     if not cells:
         require_loaded(today.suite)
-    places = grouped(cells, lambda each: _place(each.cell, today.suite.root))
-    proofs = grouped(
-        ((x, claim) for x in cells for claim in x.claims), lambda x: (x[0].cell.column, x[1].thing)
-    )
-    wanted, gone = list(_not_loaded_before(saved, root, today, cells)), []
-    for result in open_results(outcome):
-        found = places.get(_place(result.cell, root), [])
-        if result.cell.scenario.checked is not None:  # an edit may move a thing to another launch
-            things = (each.planned.thing for each in result.claims if each.planned.thing and not each.passed)
-            moved = (x for thing in things for x, _ in proofs.get((result.cell.column, thing), ()))
-            found = [*found, *(x for x in moved if x.cell.tier == result.cell.tier and not x.skip)]
-        wanted += found
-        gone += [] if found else [result.cell]
+    wanted, gone = _found_again(open_results(outcome), root, today, cells)
+    wanted += _not_loaded_before(saved, root, today, cells)
     rules, unique = _rules(today.plan), {cell_key(each.id): each for each in wanted}
     settled = {key for key, each in unique.items() if not _is_open(_unrun(each), rules[each.cell.tier])}
     fits = _narrowing(today, cells, paths, asked)
     kept = sorted(key for key, each in unique.items() if key not in settled and fits(each))
     if gone or not kept:
         require_loaded(today.suite)  # they may only be out of sight
-    filters = replace(today.plan.request.filters, scenarios=(), tags=(), cells=tuple(kept))
-    filters = replace(filters, iterations=asked.iterations or filters.iterations)
+    filters = _still_matching(today)
+    filters = replace(filters, cells=tuple(kept), iterations=asked.iterations or filters.iterations)
     excused = [each.cell for key, each in unique.items() if key in settled]
     return Rerun(path, filters, gone, excused, len(unique) - len(settled) - len(kept))
+
+
+def _found_again(
+    results: Sequence[TrialResult], root: Path, today: Project, cells: Sequence[PlannedTrial]
+) -> tuple[list[PlannedTrial], list[Gone]]:
+    places = {_place(each.cell, today.suite.root): each for each in cells}
+    # An edit may move a thing to another launch of `check`, or take it out of one that stays.
+    launches = (each for each in cells if each.cell.scenario.checked is not None)
+    claims = ((each, claim.thing) for each in launches for claim in each.claims)
+    proofs = grouped(claims, lambda each: (each[0].cell.tier, each[0].cell.harness, each[1]))
+    found, gone = list[PlannedTrial](), list[Gone]()
+    for result in results:
+        cell, same = result.cell, places.get(_place(result.cell, root))
+        missed = (each.planned.thing for each in result.misses if cell.scenario.checked is not None)
+        homes = {x: proofs.get((cell.tier, cell.harness, x), []) for x in missed if x}
+        stays = {each.thing for each in same.claims} if same else set()
+        found += [same] if same else []
+        found += (trial for thing, own in homes.items() if thing not in stays for trial, _ in own)
+        gone += (Gone(cell, thing) for thing, own in homes.items() if not own)
+        gone += [] if same or homes else [Gone(cell)]
+    return found, gone
+
+
+def _still_matching(today: Project) -> Filters:
+    """A glob, tag or PATH of the earlier run whose scenarios are gone is no mistake of this one."""
+    filters, scenarios = today.plan.request.filters, today.suite.scenarios
+    paths = zip(filters.paths, today.suite.paths, strict=True)
+    return replace(
+        filters,
+        scenarios=tuple(x for x in filters.scenarios if any(named(each, [x]) for each in scenarios)),
+        tags=tuple(x for x in filters.tags if any(x in each.tags for each in scenarios)),
+        paths=tuple(name for name, x in paths if any(lies_under(x, each) for each in scenarios)),
+    )
 
 
 def _unrun(trial: PlannedTrial) -> TrialResult:
@@ -110,11 +140,11 @@ def _root_here(saved: Plan, paths: Sequence[Path]) -> Path:
 def _today(saved: Plan, root: Path, config: Path | None) -> tuple[Path, Project]:
     """What the earlier command would plan now, less the PATHs and tiers that are no more."""
     request = saved.request
-    named = Path(os.path.normpath(root / request.path))
-    path = next(each for each in (named, *named.parents) if each.exists())
+    asked = Path(os.path.normpath(root / request.path))
+    path = next(each for each in (asked, *asked.parents) if each.exists())
     if not path.is_relative_to(root):
         raise DynoboxError(f"the run was of {request.path}, which is not in {root}")
-    paths = tuple(each for each in request.filters.paths if (named / each).exists())
+    paths = tuple(each for each in request.filters.paths if (asked / each).exists())
     suite, parts = load_suite(path, config, check=request.check, paths=paths)
     tiers = tuple(each for each in request.filters.tiers if each in suite.config.tiers)
     filters = replace(request.filters, paths=paths, tiers=tiers, cells=())
@@ -151,7 +181,7 @@ def _narrowing(
         "PATH": ([str(each) for each in paths], in_path),
         "--scenario": (
             asked.scenarios,
-            lambda x, cell: chosen(today.scenario(cell), Filters(scenarios=(x,))),
+            lambda x, cell: named(today.scenario(cell), [x]),
         ),
         "--tag": (asked.tags, lambda x, cell: x in today.scenario(cell).tags),
         "--tier": (asked.tiers, lambda x, cell: x == cell.tier),

@@ -8,7 +8,7 @@ from typing import NoReturn
 import click
 
 from dynobox.analysis.downloads import names_a_run, read_download
-from dynobox.analysis.failed import open_results, rerun_of
+from dynobox.analysis.failed import Gone, open_results, rerun_of
 from dynobox.cli.out import void
 from dynobox.engine.latest import runs_by_age
 from dynobox.engine.planning import Project, prepare
@@ -57,7 +57,7 @@ def _project(
     if not open_results(outcome) and not saved.problems:
         _nothing_failed(outcome, origin)
     rerun = rerun_of(outcome, paths, filters, config)
-    gone = [f"{_name(each)} did not pass in {origin}, and is no longer in the suite" for each in rerun.gone]
+    gone = [f"{_gone(each)} did not pass in {origin}, and is gone" for each in rerun.gone]
     for cell in rerun.settled:
         _say(f"{_name(cell)} is left out: it is now skipped, a control or a known failure.")
     if not rerun.filters.cells:
@@ -106,6 +106,10 @@ def _nothing_failed(outcome: Outcome, origin: str) -> NoReturn:
         _end(f"No cell of {origin} is to be run again, but the run was red: {why}", red=True)
     more = " That was a partial run; run without --failed for a whole one." if outcome.plan.partial else ""
     _end(f"Nothing failed in {origin}, so nothing was run.{more}", red=False)
+
+
+def _gone(gone: Gone) -> str:
+    return one_line(f"the {gone.thing.title} on {gone.cell.harness}") if gone.thing else _name(gone.cell)
 
 
 def _name(cell: Cell) -> str:

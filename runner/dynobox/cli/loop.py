@@ -1,5 +1,6 @@
 """`--failed` and `--watch`. What they need is imported only when they are used."""
 
+import signal
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, Self
@@ -59,7 +60,9 @@ class Loop:
             from dynobox.cli.failed import failed_project
 
             return failed_project(self.failed, path, filters, out, name, config, check=check)
-        if self.watch and not self.round_file:
+        if self.round_file:
+            signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
+        elif self.watch:
             from dynobox.cli.watch.session import watch
 
             watch(path or Path(), out)

@@ -12,7 +12,7 @@ from dynobox.assertions.base import Assertion, flattened
 from dynobox.plan.budgets import costs_money
 from dynobox.plan.cells import cells_of, matrix_size
 from dynobox.plan.entries import iterations_of, with_entries
-from dynobox.plan.narrowing import chosen, is_narrowed, later_filters, unmatched, unplanned
+from dynobox.plan.narrowing import chosen, is_narrowed, later_filters, rules_for, unmatched, unplanned
 from dynobox.plan.reach import unreached
 from dynobox.plan.skips import skip_of, unloadable, unplayable
 from dynobox.plan.steps import unshipped
@@ -83,7 +83,7 @@ def build_plan(
         if len(trials) + sum(counts) > MAX_TRIALS:
             raise _too_many()
         trials += _rounds(cells, counts)
-        gate = tier.gate.rules() if tier.gate else None
+        gate = rules_for(tier.gate.rules(), filters) if tier.gate else None
         needs = tuple(each.name for each in tiers if each.name in tier.needs)
         entry = PlannedTier(tier_name, gate, needs, tier.concurrency, tier.runs_on, not_run, tier.budget_usd)
         tiers.append(replace(entry, stop_early=tier.stop_early))

@@ -61,12 +61,15 @@ def _is_paid(trial: PlannedTrial) -> bool:
 
 def _affected(project: Project, saved: Collection[str]) -> list[PlannedTrial]:
     suite, plan = project.suite, project.plan
-    paths = {os.path.relpath(each, suite.root) for each in saved}
+    # A scenario that is given something from outside the project counts as affected by any change.
+    defining = set(definitions(suite))
+    placed = (each for each in saved if each in defining or Path(each).is_relative_to(suite.root))
+    paths = {os.path.relpath(each, suite.root) for each in placed}
     effect = affected(suite, project.harnesses, plan, paths)
     # Nothing claims a scenario's file once it is deleted or broken, yet no other scenario reads it.
     broken = {each.source.file for each in plan.problems}
     if idle := {each for each in effect.unclaimed if each in broken or is_scenario_file(Path(each).name)}:
-        if idle == paths:
+        if len(idle) == len(saved):
             return []
         effect = affected(suite, project.harnesses, plan, paths - idle)
     if effect.everything and plan.trials:

@@ -116,12 +116,14 @@ class _Session:
 
 def _run(command: list[str]) -> int:
     """In a process group of its own, so that it gets a signal once, and from here, whoever was sent it."""
+    # The round lets SIGINT in once it has started; before that, Python would print a traceback.
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
     with subprocess.Popen(command, stdin=subprocess.DEVNULL, process_group=0) as child:
         try:
+            signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
             return child.wait()
         except KeyboardInterrupt as stop:
-            # Not SIGINT to a Python that is still starting, which would print a traceback.
-            child.send_signal(stop.exit_code - 128 if isinstance(stop, Signalled) else signal.SIGTERM)
+            child.send_signal(stop.exit_code - 128 if isinstance(stop, Signalled) else signal.SIGINT)
             while child.returncode is None:
                 with suppress(KeyboardInterrupt):
                     child.wait()
