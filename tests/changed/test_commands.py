@@ -27,10 +27,12 @@ def committed(project):
 
 
 def test_with_nothing_affected_the_plan_alone_is_green(committed):
-    committed.write({"docs/x": "2"})
-    assert "none of 3 trials are affected" in committed.run("plan", "--changed", "main", "--shards", 2).output
+    committed.write({"docs/é": "2"}).git("add", "-A")
+    ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    planned = committed.run("plan", "--changed", "main", "--shards", 2, env=ascii_only)
+    assert "none of 3 trials are affected" in planned.output
     gated = committed.run("gate", "--plan", "plan.json")
-    assert (gated.code, gated.gate["verdict"]) == (0, "passed")
+    assert (gated.code, gated.gate["verdict"], gated.gate["partial"]) == (0, "passed", True)
     for text in (gated.output, *((gated.folder / x).read_text() for x in ("summary.md", "report.html"))):
         assert "Saved: 3 trials" in text
 

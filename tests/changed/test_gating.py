@@ -1,16 +1,24 @@
 """What the gate makes of a plan that leaves trials out."""
 
 from dataclasses import replace
+from datetime import UTC, datetime
+from decimal import Decimal
 
 import pytest
 
+from dynobox.analysis.forecast import with_savings
+from dynobox.dashboard.site import run_page
+from dynobox.dashboard.summary import condense
 from dynobox.gate.verdict import gate
 from dynobox.plan.affected import with_changes
 from dynobox.plan.shards import sharded
 from dynobox.records.changes import Changes, Input, Uses
-from dynobox.records.plan import GateRules, PlannedTier, Skip
+from dynobox.records.events import Usage
+from dynobox.records.plan import GateRules, PlannedTier, PlannedTrial, Skip
 from dynobox.records.results import Attempt, unjudged
 from dynobox.records.status import SkipKind, Status, Verdict
+from dynobox.redaction.secrets import Secrets
+from dynobox.report.changes import change_lines
 from tests.support import records
 
 NAMES = "abcdef"
@@ -93,3 +101,24 @@ def test_shards_share_the_affected_trials_and_the_id_covers_the_selection():
     plan = planned(["a/x", "b/x", "f/x"], 3)
     assert sorted(each.shard for each in plan.trials if not each.unaffected) == [1, 2, 3]
     assert planned(["a/y", "b/y", "f/y"], 3).id == plan.id != planned(["a/x"], 3).id
+
+
+def test_a_saved_run_does_not_pose_as_a_whole_one():
+    page = run_page(condense(outcome(planned(["a/x"]), a="passed"), "0" * 16, datetime.now(UTC), Secrets()))
+    assert "passed (only what changed)" in page and "5 unaffected" in page
+
+
+def test_what_was_saved_comes_from_earlier_runs():
+    plan = planned(["a/x"], skipped="cdef")
+    plan = replace(plan, trials=tuple(live(each) for each in plan.trials))
+    earlier = replace(live(records.result(name="b")), usage=Usage(cost_usd=Decimal("0.25")))
+    saved = change_lines(with_savings(plan, [earlier]), plan.trials)[-1]
+    assert (
+        saved == "Saved: 1 trial, about 1.2s of trial time, at least $0.25; 4 more would have skipped anyway"
+    )
+
+
+def live(trial):
+    """With an id as a plan gives it."""
+    name = "id" if isinstance(trial, PlannedTrial) else "trial"
+    return replace(trial, cell=replace(trial.cell, model="big"), **{name: f"{trial.cell.scenario.id}.1"})

@@ -122,10 +122,13 @@ def test_what_git_cannot_see_fails_safe(two, tmp_path):
             "dist/app.js": "built",
             "evals/c.dyno.yaml": scenario("c", "fixtures: ../dist"),
             "evals/d.dyno.yaml": scenario("d", "fixtures: ../../outside"),
+            "evals/e.dyno.yaml": scenario("e", "setup: '$DYNOBOX_SUITE_DIR/../dist/not-built-yet'"),
+            "evals/f.dyno.yaml": scenario("f", "path: [../dist]"),
+            "evals/g.dyno.yaml": scenario("g", "setup: '$DYNOBOX_SUITE_DIR/../node_modules/.bin/tool'"),
         }
     )
     assert two.after_editing("docs/guide.txt") == {"d"}
-    assert two.after_editing("skills/a/new.txt") == {"a", "c", "d"}
+    assert two.after_editing("skills/a/new.txt") == {"a", "c", "d", "e", "f"}
 
 
 def test_a_variants_files_bring_its_control_along(two):

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable
 from itertools import islice
 from pathlib import Path
 
-from dynobox.capture import captured
+from dynobox.capture import captured_names
 from dynobox.plan.build import digest
 from dynobox.records.plan import Checkout, Uncommitted
 from dynobox.store.folder import CONTENTS, RESULTS
@@ -92,7 +92,7 @@ def _state(path: Path, *, whole: bool = False) -> str:
 def _git(folder: Path, *args: str) -> str | None:
     argv = ["git", "--no-optional-locks", "-C", str(folder), *args]
     try:
-        done = captured(argv, timeout=60, errors="surrogateescape")
+        done = captured_names(argv, timeout=60)
     except (OSError, subprocess.TimeoutExpired):
         return None
     return None if done.returncode else done.stdout

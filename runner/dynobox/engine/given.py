@@ -31,7 +31,7 @@ _LABELS = {"id", "name", "target", "tags", "harnesses", "lock", "skip", "cases",
 _IN_THE_TASK = {"prompt", "script", "prep", "setup", "env"}
 _IN_PART = {"assertions", "requires", "run", "vars"}
 _UNREAD = {"say", "expect", "agent"}  # keys of a step whose own text names no file that is given
-_INSTALLED = re.compile(r"(^|/)(node_modules|\.?venv)/")
+INSTALLED = re.compile(r"(^|/)(node_modules|\.?venv)/")
 TIMEOUT = "timeout"
 _FILE = "the file "
 _BUILD = "the built file "
@@ -106,7 +106,7 @@ class Given:
 
     def _programs(self, folder: str) -> list[str]:
         """Those of the project's own: what is installed differs from machine to machine."""
-        if _INSTALLED.search(os.path.relpath(folder, self._suite.root)):
+        if INSTALLED.search(os.path.relpath(folder, self._suite.root)):
             return []
         return [each for each in glob.glob(f"{glob.escape(folder)}/*") if os.access(each, os.X_OK)]
 

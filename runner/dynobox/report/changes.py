@@ -42,7 +42,7 @@ def _lines(changes: Changes, trials: list[PlannedTrial]) -> Iterator[str]:
         yield f"{first_few(titles, len(titles))}: {why}"
     if rest := {each.scenario for own in list(reasons.values())[_MAX_REASONS:] for each in own}:
         yield f"… and {counted(len(rest), 'more scenario')}; plan.json has every reason"
-    yield from _saved(changes, {each.cell.tier for each in trials})
+    yield from _saved(changes, {each.cell.tier for each in trials}, len(trials) - due)
 
 
 def _base(changes: Changes) -> str:
@@ -51,7 +51,7 @@ def _base(changes: Changes) -> str:
     return f"{named}, compared directly in this shallow checkout" if changes.direct else named
 
 
-def _saved(changes: Changes, tiers: set[str]) -> Iterator[str]:
+def _saved(changes: Changes, tiers: set[str], unaffected: int) -> Iterator[str]:
     saved = [each for each in changes.saved if each.tier in tiers]
     if not (trials := sum(each.trials for each in saved)):
         return
@@ -61,4 +61,5 @@ def _saved(changes: Changes, tiers: set[str]) -> Iterator[str]:
         parts.append(f"{bound} {duration(sum(each.ms for each in saved))} of trial time")
     if usd := sum((each.usd for each in saved), Decimal(0)):
         parts.append(f"{'about' if all(each.priced for each in saved) else 'at least'} {dollars(usd)}")
-    yield f"Saved: {', '.join(parts)}"
+    rest = f"; {unaffected - trials:,} more would have skipped anyway" if unaffected > trials else ""
+    yield f"Saved: {', '.join(parts)}{rest}"

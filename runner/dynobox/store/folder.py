@@ -78,7 +78,9 @@ class RunFolder:
         for line in self._lines.closing(outcome):
             self._write(line)
         gate = {"plan": outcome.plan.id, **encode_without(outcome, "plan", "results", "excuses")}
-        gate |= {"partial": True} if outcome.plan.partial else {}
+        gate |= (
+            {"partial": True} if outcome.plan.partial or any(x.unaffected for x in outcome.results) else {}
+        )
         write_json(self.path / GATE, GATE_SCHEMA, {**gate, "problems": encode(outcome.plan.problems)})
 
     def evidence_dir(self, trial_id: str) -> Path:

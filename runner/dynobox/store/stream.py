@@ -194,7 +194,7 @@ def summary_record(outcome: Outcome) -> dict[str, Any]:
             "warnings": sum(len(result.warnings) for result in results),
             "durationMs": outcome.duration_ms,
         },
-        **({"partial": True} if outcome.plan.partial else {}),
+        **({"partial": True} if outcome.plan.partial or any(x.unaffected for x in outcome.results) else {}),
         "spend": encode(outcome.spend),
         "plan": {"scenarios": len(scenarios), "harnesses": len(harnesses), "iterations": iterations},
         "matrix": {

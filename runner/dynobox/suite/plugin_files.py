@@ -6,7 +6,7 @@ import stat
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from pathlib import Path
 
-from dynobox.capture import captured
+from dynobox.capture import captured_names
 from dynobox.suite.discover import LOG_ENDINGS, UNTRACKED, repository_root
 
 _RULES = "--exclude-per-directory=.gitignore"  # the machine's own rules would make checkouts differ
@@ -111,7 +111,7 @@ def _listed(folder: Path, *options: str) -> tuple[list[str], str]:
     env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
     argv = ["git", "-c", "core.fsmonitor=", "ls-files", "-z", *options]
     try:
-        done = captured(argv, cwd=folder, env=env, errors="surrogateescape")
+        done = captured_names(argv, cwd=folder, env=env)
     except OSError as error:
         return [], f"git: {error.strerror}"
     if done.returncode:

@@ -11,7 +11,7 @@ from pathlib import Path
 from dynobox.check.holdings import holdings_in
 from dynobox.check.search import PARTS
 from dynobox.engine.changed.trails import Trails, is_prose, is_script
-from dynobox.engine.given import plain, texts
+from dynobox.engine.given import INSTALLED, plain, texts
 from dynobox.plan.build import relative_path
 from dynobox.plan.cells import cells_of
 from dynobox.records.changes import Input, ScenarioKey, Uses
@@ -41,6 +41,11 @@ class Finder:
         self._declared = inputs.Inputs(suite)
         self._trails = Trails(suite.root, (*self._declared.files, *changed))
         self._deleted = [each for each in changed if not os.path.lexists(suite.root / each.rstrip("/"))]
+        self._deleted_skills = [  # or links and submodules, which may have been some
+            each.removesuffix(f"/{SKILL_FILE}")
+            for each in self._deleted
+            if each.endswith(("/", f"/{SKILL_FILE}"))
+        ]
         self._skill = functools.cache(lambda *args: tuple(dict.fromkeys(self._of_skill(*args))))
         self._held = functools.cache(lambda holding: tuple(dict.fromkeys(self._of_holding(holding))))
         self._program = functools.cache(lambda *args: tuple(dict.fromkeys(self._of_program(*args))))
@@ -131,9 +136,8 @@ class Finder:
         for kind, folders in (("plugin", plugins), ("project", project)):
             for each in folders:
                 yield from self._copied(each, kind, text)
-        for each in filter(self._trails.known, paths(real.path)):
-            for program in (each, *filter(is_script, self._trails.files_in(each))):
-                yield from self._program(program, "is on its path")
+        for each in paths(real.path):
+            yield from self._programs_in(each) if self._trails.known(each) else self._built(each)
         yield from self._named(text, places)
         for claim in (each for each in real.assertions if each.type == "verify.evidence"):
             for file in self._trails.named_in("\n".join(texts(plain(claim))), [str(folder)]):
@@ -147,8 +151,7 @@ class Finder:
             if not self._trails.within(os.path.realpath(each)):
                 always.append(f"it uses {shown}, which lies outside the repository")
             elif not self._trails.known(each):
-                role = f"may go into {shown}, which git does not track"
-                yield Input(ALL, role, claims=False, unless_ignored=True)
+                yield from self._built(each)
 
     def _lost_skills(self, entry: str) -> Iterator[Input]:
         """An entry may be a glob or a folder of skills, which no longer names one that was deleted."""
@@ -156,11 +159,9 @@ class Finder:
         rest = os.path.relpath(entry, fixed)
         pattern = inputs.from_root(rest if is_glob(rest) else glob.escape(rest), fixed, self._suite.root)
         for wanted in self._pattern(pattern.removesuffix(f"/{SKILL_FILE}"), ""):
-            for gone in self._deleted:
-                lost = os.path.dirname(gone) if os.path.basename(gone) == SKILL_FILE else gone
-                was_skill = lost != gone or gone.endswith("/")
-                if was_skill and any(Globs([wanted.glob]).touching(lost)):
-                    yield Input(glob.escape(os.path.normpath(lost)), "was in one of its skills")
+            globs = Globs([wanted.glob])
+            for lost in (each for each in self._deleted_skills if any(globs.touching(each))):
+                yield Input(glob.escape(os.path.normpath(lost)), "was in one of its skills")
 
     def _of_skill(self, folder: str, base: str | None, own: bool) -> Iterator[Input]:
         real, name = os.path.realpath(folder), os.path.basename(folder)
@@ -209,9 +210,18 @@ class Finder:
                 yield Input(ALL, f"can be reached from its {place}", claims=False, unless_ignored=True)
             elif self._trails.known(path):
                 yield from self._program(path, "is named in it")
-            elif os.path.exists(path) and self._trails.within(path) and not os.path.isdir(path):
-                role = f"may go into {os.path.relpath(path, self._root)}, which git does not track"
-                yield Input(ALL, role, claims=False, unless_ignored=True)
+            else:
+                yield from self._built(path)
+
+    def _built(self, path: str) -> Iterator[Input]:
+        """Any source may go into a build, which the job that plans need not have made."""
+        if self._trails.within(path) and not INSTALLED.search(os.path.relpath(path, self._root) + "/"):
+            role = "may go into a file that it uses and git does not track"
+            yield Input(ALL, role, claims=False, unless_ignored=True)
+
+    def _programs_in(self, folder: str) -> Iterator[Input]:
+        for each in (folder, *filter(is_script, self._trails.files_in(folder))):
+            yield from self._program(each, "is on its path")
 
     def _of_program(self, path: str, role: str) -> Iterator[Input]:
         yield from self._whole(path, role)
@@ -261,8 +271,9 @@ class Finder:
 
     def _lost_things(self, folder: str, kind: str) -> Iterator[Input]:
         """No inventory has what was deleted, so its place must tell."""
-        for gone in (each for each in self._deleted if (self._suite.root / each).is_relative_to(folder)):
-            parts = (self._suite.root / gone).relative_to(folder).parts
+        start = os.path.join(folder, "").removeprefix(os.path.join(self._root, ""))
+        for gone in (each for each in self._deleted if each.startswith(start)):
+            parts = parts_of(gone.removeprefix(start))
             if len(parts) < 2 or parts[0] in PARTS or parts[0].startswith(".") or parts[-1] == SKILL_FILE:
                 yield Input(glob.escape(gone), f"was in its {kind}", claims=False, staged=True)
 
