@@ -208,8 +208,9 @@ def test_the_images_own_cli_comes_before_the_cached_one(project, engine, agent_c
     project.run("run", "--harness", cached, env=engine.env).assert_statuses_as_named()
     with (project.path / "dynobox.yaml").open("a") as file:
         file.write("\nharnesses: {boxed: {command: claude, like: claude-code}}\n")
-    boxed = project.run("run", "--harness", cached.replace("claude-code", "boxed"), env=engine.env)
-    assert "whose version is 9.9.9" in boxed.job("passed: claude")["skip"]["reason"]
+    boxed = project.run("run", "--harness", f"boxed,{cached.replace('claude-code', 'boxed')}", env=engine.env)
+    ends = {job["conditions"]["harnessVersion"]: job["passed"] for job in boxed.records}
+    assert ends == {"9.9.9": False, agent_clis["claude-code"].version: True}
 
 
 def test_the_relay_reaches_a_model_on_the_hosts_loopback(project, engine, agent_clis):

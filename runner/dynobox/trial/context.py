@@ -162,6 +162,11 @@ class Context:
         allowed = self.shared("allowed env", lambda: nullcontext(environment.allowed(self.host_env)))
         return self.site.environment(allowed)
 
+    @property
+    def wraps_cli(self) -> bool:
+        """Its harness is a command that starts the CLI by name, and must not meet another release first."""
+        return self.cell.harness in self.runtime.suite.config.harnesses
+
     def env(
         self, *, wired: bool = False, extra: Mapping[str, str] | None = None, cli: bool = False
     ) -> dict[str, str]:

@@ -59,11 +59,8 @@ def _find(trial: Context, name: str) -> Program | str | None:
         version = _version(trial, own)[0]
         exact = cached.version if cached and cell.version == LATEST else None
         fits = cell.version is None or version == (exact or cell.version)
-        if declared and cached:  # its command starts the CLI by name, and finds the image's first
-            other = (
-                f"{wanted} would start the {executable} of {place}, whose version is {version or 'unknown'}"
-            )
-            return replace(cached, version=version, in_image=True) if fits else other
+        if fits and declared and cached:  # without the cached CLI's folder, its command finds the image's
+            return replace(cached, version=version, path=cached.path[1:], in_image=True)
         if fits:
             return Program((own,), version, cached.path if cached else (), in_image=True)
     if not cached or (cell.version and not cached.version):

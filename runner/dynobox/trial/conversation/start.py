@@ -183,7 +183,7 @@ class Start:
             stdin = trial.dirs.private / "stdin"
             stdin.unlink(missing_ok=True)
             stdin.write_text(launch.stdin, encoding="utf-8")
-        env = {**launch.default_env, **trial.env(wired=True, extra=launch.env)}
+        env = {**launch.default_env, **trial.env(wired=True, extra=launch.env, cli=trial.wraps_cli)}
         if launch.node_option:
             env["NODE_OPTIONS"] = f"{launch.node_option} {env.get('NODE_OPTIONS', '')}".rstrip()
         if program and program.path:

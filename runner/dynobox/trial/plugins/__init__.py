@@ -87,7 +87,7 @@ class Plugins:
             path.write_text(text, encoding="utf-8")
         for path, target in installation.links.items():
             path.symlink_to(target)
-        env = self._own_home(trial.env()) | dict(installation.env)
+        env = self._own_home(trial.env(cli=trial.wraps_cli)) | dict(installation.env)
         env["PATH"] = os.pathsep.join((env["PATH"], *(trial.program.path if trial.program else ())))
         for command in installation.commands:
             ran = trial.run_argv(shlex.join(command.argv), command.argv, "plugins.log", env)
