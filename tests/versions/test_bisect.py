@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shlex
+import shutil
 import signal
 import time
 
@@ -80,6 +81,7 @@ def test_it_names_the_first_bad_release_and_keeps_only_its_evidence(acme):
     assert (job["status"], job["conditions"]["harnessVersion"]) == ("assertion_failed", "1.10.0")
 
 
+@pytest.mark.full
 def test_releases_that_do_not_start_leave_a_range(acme):
     result = acme.run("bisect", "acme", "2.1.0", "2.4.0", "--scenario", "a,paid", "--live")
     assert result.code == 3, result.output
@@ -127,17 +129,16 @@ def test_the_exit_code_says_how_it_ended(acme, arguments, code, said):
 
 @pytest.mark.full
 def test_it_finds_the_claude_code_release_that_anchored_the_paths_of_hooks(project):
-    """From 2.1.214 on, `src/**` in a hook's `if` means only the `src` in the project's root."""
+    """From 2.1.213 on, `src/**` in a hook's `if` means only the `src` in the project's root."""
     hook = {"type": "command", "if": "Write(src/**)", "command": "touch hook-ran"}
     settings = {"hooks": {"PostToolUse": [{"matcher": "Write", "hooks": [hook]}]}}
     project.write({"a.dyno.yaml": NESTED_HOOK, "project/.claude/settings.json": json.dumps(settings)})
     npmrc = os.path.expanduser("~/.npmrc")
     project.env |= {"npm_config_userconfig": npmrc, "DYNOBOX_CACHE_DIR": str(project.base / "cache")}
     project.env |= {key: value for key, value in os.environ.items() if key.lower().startswith("npm_config_")}
-    result = project.run("bisect", "claude-code", "2.1.200", "2.1.229")
-    assert "FIRST BAD  claude-code 2.1.214; the last good release is 2.1.213" in result.stdout, result.output
-    plain = project.run("run", "--harness", "claude-code@2.1.213,claude-code@2.1.214", "--install")
-    assert [(job["conditions"]["harnessVersion"], job["passed"]) for job in plain.records] in (
-        [("2.1.213", True), ("2.1.214", False)],
-        [("2.1.214", False), ("2.1.213", True)],
-    )
+    result = project.run("bisect", "claude-code", "2.1.200", "2.1.220")
+    assert "FIRST BAD  claude-code 2.1.213; the last good release is 2.1.212" in result.stdout, result.output
+    plain = project.run("run", "--harness", "claude-code@2.1.212,claude-code@2.1.213", "--install")
+    ends = {job["conditions"]["harnessVersion"]: job["status"] for job in plain.records}
+    assert ends == {"2.1.212": "passed", "2.1.213": "assertion_failed"}
+    shutil.rmtree(project.base / "cache")  # pytest keeps its folders, and these are large

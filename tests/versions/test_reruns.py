@@ -8,6 +8,8 @@ import shutil
 
 import pytest
 
+from dynobox.engine.planning import prepare
+from dynobox.records.plan import Filters
 from tests.support.releases import program, published, reruns, with_acme
 
 SCENARIOS = """
@@ -79,6 +81,7 @@ def test_a_pin_is_never_met_by_another_release(project, npm):
     assert fetched.code == 0, fetched.output
 
 
+@pytest.mark.full
 def test_a_rerun_of_check_repeats_its_trial_on_the_real_cli(project, agent_clis):
     hooks = {"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "./gone.sh"}]}]}}
     project.write({".claude/settings.json": json.dumps(hooks)})
@@ -93,6 +96,5 @@ def test_a_rerun_of_check_repeats_its_trial_on_the_real_cli(project, agent_clis)
 def test_init_pins_every_tier(project):
     project.write({".claude/skills/a/SKILL.md": "---\nname: a\ndescription: Does a.\n---\nDo a.\n"})
     assert project.run("init", "--harness", "claude-code@2.0.0").code == 0
-    assert project.run("plan", "--out", project.base / "plan.json").code == 0
-    text = (project.path / "dynobox.yaml").read_text(encoding="utf-8")
-    assert text.count("harnesses: [claude-code@2.0.0]") == 2
+    cells = {(each.cell.tier, each.cell.version) for each in prepare(project.path, Filters()).plan.trials}
+    assert cells == {("scripted", "2.0.0"), ("check", "2.0.0")}
