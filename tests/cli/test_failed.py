@@ -59,6 +59,7 @@ def test_repeating_it_narrows_until_green_and_never_poses_as_a_whole_run(project
     assert (code, ran) == (0, ["b"]) and "a partial run, of 1 cell" in said
     code, ran, said = rerun()
     assert (code, ran) == (0, []) and "Nothing failed" in said and "partial" in said
+    assert rerun("--tag", "gti")[0] == 2
 
     latest = runs_by_age()[-1]
     shown = dynobox("show").output
@@ -155,6 +156,10 @@ def test_downloads_from_another_checkout(project, monkeypatch):
     (lost,) = (x.shard for x in read_plan(downloads / "plan/plan.json").trials if x.cell.scenario.id == "c")
     (zips / f"shard-{lost}.zip").unlink()
     assert rerun(zips)[:2] == (1, ["a", "b", "c"])
+    shutil.copy(project.base / "report.zip", zips)
+    assert rerun(zips)[:2] == (1, ["a", "b"])
+    dynobox("run", "--out", zips / "other")
+    assert "runs of different plans" in rerun(zips)[2]
 
 
 def test_a_tag_or_path_whose_scenarios_are_gone_fails_no_other(project):
@@ -173,3 +178,12 @@ def test_of_a_run_of_check_a_thing_that_is_gone_is_named(project):
     shutil.rmtree("skills/two")
     again = rerun_of(gate(plan, []), [], Filters(), None)
     assert again.filters.cells and {each.thing.name for each in again.gone} == {"two"}
+
+
+def test_a_run_from_a_checkout_without_git_is_found_in_one_with_it(project, monkeypatch):
+    monkeypatch.setenv("GITHUB_WORKSPACE", str(project.base))
+    dynobox("run", "--out", project.base / "out")
+    monkeypatch.delenv("GITHUB_WORKSPACE")
+    (project.base / ".git").mkdir()
+    monkeypatch.chdir(project.base)
+    assert rerun("out")[:2] == (1, ["a", "b"])

@@ -3,11 +3,13 @@
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile, is_zipfile
 
 from dynobox.analysis.runs import read_outcome
 from dynobox.gate.verdict import gate
+from dynobox.records.errors import DynoboxError
 from dynobox.records.results import Outcome
 from dynobox.store.attempts import find_attempts, find_plan, is_gate_output
 from dynobox.store.folder import ATTEMPT, EVIDENCE, RESULTS
@@ -38,14 +40,23 @@ def read_download(source: Path) -> Outcome:
         zips = filter(_is_zip, sorted(top.iterdir()))
         folders = [top, *(stack.enter_context(opened(each, evidence=False)) for each in zips)]
         runs = [run for each in folders for run, names in _walk(each) if _is_run(names)]
+        if len(runs) == 1:
+            return read_outcome(runs[0])
         attempts = find_attempts(folders)
-        if not attempts and runs:
-            runs = [max(filter(is_gate_output, runs), key=_attempt_of, default=runs[0])]
-        return read_outcome(runs[0]) if len(runs) == 1 else gate(find_plan(folders), attempts)
+        reports = sorted(map(read_outcome, filter(is_gate_output, runs)), key=_attempt_of)
+        if len({each.plan for each in attempts if each.plan} | {each.plan.id for each in reports}) > 1:
+            raise DynoboxError(f"{source} holds runs of different plans; name the folder or zip of one")
+        if reports:
+            # A gate saw every shard, also those that were not downloaded. Each may have gated other tiers.
+            last, results = reports[-1], {x.trial: x for each in reports for x in each.results}
+            newer = any(each.number > _attempt_of(last) for each in attempts)
+            if not attempts or (len(results) == len(last.plan.trials) and not newer):
+                return replace(last, results=list(results.values()))
+        return gate(find_plan(folders), attempts)
 
 
-def _attempt_of(merged: Path) -> int:
-    return max((each.attempt for each in read_outcome(merged).results), default=0)
+def _attempt_of(report: Outcome) -> int:
+    return max((each.attempt for each in report.results), default=0)
 
 
 def _is_zip(path: Path) -> bool:

@@ -54,7 +54,7 @@ def _project(
     if check and not saved.request.check:
         raise UsageError(f"{source} is a run of the written scenarios; give it to `dynobox run --failed`")
     origin = f"{source} (shard {outcome.shard} of {saved.shards})" if outcome.shard else str(source)
-    if not open_results(outcome) and not saved.problems:
+    if not (open_results(outcome) or saved.problems or paths or filters != Filters()):
         _nothing_failed(outcome, origin)
     rerun = rerun_of(outcome, paths, filters, config)
     gone = [f"{_gone(each)} did not pass in {origin}, and is gone" for each in rerun.gone]

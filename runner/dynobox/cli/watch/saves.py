@@ -2,6 +2,7 @@
 
 import os
 import re
+import signal
 import stat
 from collections.abc import Collection, Generator, Iterable, Iterator
 from pathlib import Path
@@ -74,7 +75,12 @@ class Saves:
             self._events.close()
 
     def _touched(self) -> set[Path]:
-        events = next(self._events) if self._events else ()
+        # watchfiles would turn each of these into Ctrl-C, and so lose its exit code.
+        earlier = signal.pthread_sigmask(signal.SIG_BLOCK, (signal.SIGINT, signal.SIGTERM, signal.SIGHUP))
+        try:
+            events = next(self._events) if self._events else ()
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, earlier)
         return {path for path in {Path(name) for _, name in events} if self._covers(path)}
 
     def _covers(self, path: Path) -> bool:
