@@ -108,7 +108,7 @@ def test_a_later_turn_that_fails_on_a_live_model(project, second):
         tier = {"harnesses": [entry("claude-code", model="m")]}
         models, env = {"m": {"name": "m", "price": PRICE}}, provider.env("claude-code")
         job = run(project, provider, models, tier, {"timeout": "20s"}, env).job("a")
-    assert (job["status"], len(job["turns"])) == ("harness_failed", 2)
+    assert (job["status"], len(job["turns"])) == ("skipped" if second is BROKEN else "harness_failed", 2)
     assert job["usage"]["costUsd"] == (0.05 if second is BROKEN else None)
 
 

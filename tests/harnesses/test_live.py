@@ -8,8 +8,6 @@ import yaml
 
 from tests.support import REPO
 from tests.support.provider import (
-    BROKEN,
-    CUT,
     KEY,
     QUOTA,
     RATE_LIMIT,
@@ -110,14 +108,9 @@ def test_a_harness_on_its_own_provider(project, harness):
 
 @pytest.mark.full
 @pytest.mark.parametrize("harness", HARNESSES)
-def test_lasting_trouble_on_a_harness_own_provider(project, harness):
-    troubles = {"harness_failed: 500": BROKEN, "harness_failed: cut": CUT, "skipped: 429": RATE_LIMIT}
-
-    def first(request):
-        return next((each for name, each in troubles.items() if name in "".join(request.user)), BROKEN)
-
-    result = own(project, harness, [first], [{"name": name, "prompt": name} for name in troubles])
-    assert "timed out" not in json.dumps(result.records)
+def test_a_lasting_rate_limit_on_a_harness_own_provider(project, harness):
+    job = own(project, harness, [RATE_LIMIT], [{"name": "skipped"}]).job("skipped")
+    assert (job["skip"]["kind"], job["outage"]["status"]) == ("provider", 429)
 
 
 def test_qwen_counts_reasoning_that_only_the_total_shows(project):

@@ -81,7 +81,7 @@ def test_declared_models_and_provider_trouble(project, agent_clis, harness):
         keys = {f"{name}_KEY": KEY for name in models}
         result = project.run("run", "--permission-mode", "dangerous", env=keys)
     statuses = sorted(job["status"] for job in result.records)
-    assert statuses == ["harness_failed", "passed", "passed", "passed", "skipped"], result.output
+    assert statuses == ["passed", "passed", "passed", "skipped", "skipped"], result.output
     assert BROKEN.message in result.output
     assert "$0.60" in result.output  # three trials of two replies, at 100 tokens each
     assert len({each.api for each in provider.seen}) == 3

@@ -76,16 +76,12 @@ def test_each_kind_of_trouble(project):
     assert {jobs[name]["status"] for name in ("good", "v1", "unpriced", "hiccup", "torn")} == {"passed"}
     assert jobs["good"]["usage"] == {"inputTokens": 300, "outputTokens": 30, "costUsd": 0.06, "turns": 3}
     assert jobs["unpriced"]["usage"]["costUsd"] is None
-    failures = {
-        "unknown": "does not exist",
-        "rejected": "not know this key",
-        "broken": "bad day",
-        "cut": "cut",
-    }
-    for name, said in failures.items():
+    for name, said in {"unknown": "does not exist", "rejected": "not know this key"}.items():
         assert jobs[name]["status"] == "harness_failed"
         assert said in jobs[name]["diagnostics"][0]
-    assert {jobs[name]["skip"]["kind"] for name in ("busy", "spent", "later")} == {"quota"}
+    for name, said in {"broken": "bad day", "cut": "cut short", "busy": "rate limit"}.items():
+        assert (jobs[name]["skip"]["kind"], said in jobs[name]["outage"]["message"]) == ("provider", True)
+    assert {jobs[name]["skip"]["kind"] for name in ("spent", "later")} == {"quota"}
     counts = {"unknown": 1, "rejected": 3, "spent": 1, "later": 0, "broken": 4, "busy": 1}
     assert {name: asked.count(name) for name in counts} == counts
     assert [name for name, job in jobs.items() if job["warnings"]] == ["hiccup", "torn"]

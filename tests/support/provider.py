@@ -20,6 +20,7 @@ KEY = "made-up-key-for-the-poser"
 QUOTA = Refusal(429, "You exceeded your current quota, please check your plan and billing details.")
 RATE_LIMIT = Refusal(429, "Too many requests, slow down.")
 BROKEN = Refusal(500, "The poser is having a bad day.")
+OVERLOADED = Refusal(529, "Overloaded")
 CUT = "cut"  # the connection closes after the first event of the reply
 _INPUT = re.compile(r'("(?:input_tokens|prompt_tokens|promptTokenCount)": )\d+')
 _OUTPUT = re.compile(r'("(?:output_tokens|completion_tokens|candidatesTokenCount)": )\d+')
@@ -48,6 +49,15 @@ def limit_in_stream(wait):
         {"type": "response.created", "response": {"id": "resp_1", "error": None, "usage": None}},
         {"type": "response.failed", "response": {"id": "resp_1", "error": error, "usage": None}},
     ])  # fmt: skip
+
+
+def short_pauses(project, seconds=0.05):
+    """The variables with which dynobox waits less between the trials that an outage ends."""
+    setting = (
+        f"from dynobox.trial import cooldown; cooldown.PAUSES_SECONDS = {(seconds, seconds, seconds, 60)}"
+    )
+    project.write({"../pauses/sitecustomize.py": setting})
+    return {"PYTHONPATH": str(project.base / "pauses")}
 
 
 def in_turn(*steps):

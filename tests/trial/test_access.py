@@ -5,6 +5,8 @@ import os
 
 import pytest
 
+from tests.support.provider import short_pauses
+
 AGENT = """#!/bin/sh
 echo "$DYNOBOX_TRIAL" >> "$DYNOBOX_SUITE_DIR/../started"
 env > seen
@@ -77,14 +79,14 @@ def test_what_cannot_be_asked_is_skipped_before_anything_starts(project):
 
 def test_endless_retries_are_ended_and_a_spent_key_starts_nothing_more(project):
     suite(project, [
-        {"name": "harness_failed: 500", "env": {"RETRY": '"error_status":500'}},
+        {"name": "skipped: 500", "env": {"RETRY": '"error_status":500'}},
         {"name": "skipped: 429", "env": {"RETRY": '"error_status":429,"retry_delay_ms":3600000'}},
         {"name": "skipped: later"},
         {"name": "passed: another key", "env": {"ANTHROPIC_AUTH_TOKEN": "second-made-up-token"}},
     ])  # fmt: skip
-    result = project.run("run", env=OWN)
+    result = project.run("run", env=OWN | short_pauses(project))
     result.assert_statuses_as_named()
-    assert "kept failing" in result.job("harness_failed: 500")["diagnostics"][0]
+    assert "kept failing" in result.job("skipped: 500")["skip"]["reason"]
     assert result.job("skipped: later")["skip"]["kind"] == "quota"
     assert len((project.base / "started").read_text().split()) == 3
     assert result.code == 1

@@ -6,7 +6,7 @@ import pytest
 
 from dynobox.instruments import delays
 from dynobox.records.events import Retrying, Session
-from dynobox.records.trouble import Trouble
+from dynobox.records.trouble import Outage, Trouble
 from dynobox.trial import cooldown, provider
 
 AGENT = """#!/bin/sh
@@ -76,11 +76,27 @@ def test_a_cli_that_retries_a_limit_without_end_is_ended(clock):
     assert watch.look(len(retries)).limited
 
 
-def test_a_limit_that_ends_trial_after_trial_is_a_quota(clock):
-    spacing, pauses = cooldown.Cooldown(), []
-    while not spacing.limited(LIMIT):
+@pytest.mark.parametrize(("status", "expected"), [(429, [5, 15, 30, 60, 60, 60, 60, 60]), (503, [5, 15])])
+def test_trouble_that_ends_trial_after_trial_is_lasting(clock, status, expected):
+    spacing, pauses, outage = cooldown.Cooldown(), [], Outage("m", status, "")
+    spacing.failed(outage, clock[0])
+    while not spacing.lasting:
         pauses.append(spacing.seconds_left)
         clock[0] += pauses[-1]
-    assert pauses == [5, 15, 30, 60, 60, 60, 60, 60]
+        spacing.failed(outage, clock[0])
+    assert pauses == expected
+    clock[0] += 60
+    assert not spacing.lasting  # one more may try
+    spacing.failed(outage, clock[0])
+    assert spacing.lasting
     spacing.got_through()
-    assert not spacing.limited(LIMIT)
+    spacing.failed(outage, clock[0])
+    assert (spacing.lasting, spacing.seconds_left) == (None, 5)
+
+
+def test_a_blip_that_ends_many_trials_at_once_is_not_lasting(clock):
+    spacing, began = cooldown.Cooldown(), clock[0]
+    for _ in range(8):
+        clock[0] += 1
+        spacing.failed(Outage("m", 503, ""), began)
+    assert (spacing.lasting, spacing.seconds_left) == (None, 5)

@@ -4,7 +4,8 @@ import errno
 import os
 import secrets
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from dynobox.engine.checkout import changed_files
@@ -16,7 +17,7 @@ from dynobox.records.plan import Uncommitted
 from dynobox.records.results import TrialResult
 from dynobox.records.status import Status
 from dynobox.store.attempts import sound_label
-from dynobox.store.folder import PLAN, RESULTS
+from dynobox.store.folder import PLAN, RESULTS, AttemptLabel
 from dynobox.store.plans import read_plan
 from dynobox.store.stream import read_results
 
@@ -36,26 +37,38 @@ def folder_to_resume(out: Path | None) -> Path:
     return plans[-1].parent
 
 
-def judged_earlier(folder: Path, project: Project) -> tuple[list[TrialResult], Uncommitted]:
-    """Only a judged trial is done: what made another skip or stop may have passed.
+@dataclass(frozen=True, slots=True)
+class Earlier:
+    uncommitted: Uncommitted  # the files to watch from now on, without the output of the run so far
+    done: Sequence[TrialResult] = ()
+    undone: Mapping[str, TrialResult] = field(default_factory=dict)  # by trial; they were paid for
 
-    Also gives the files to watch from now on, among which the output of the run so far does not belong.
-    """
+
+def run_earlier(folder: Path, project: Project, attempt: int) -> Earlier:
+    """Only a judged trial is done: what made another skip or stop may have passed."""
     results = read_results(folder / RESULTS)[0] if (folder / RESULTS).exists() else []
     plan, label = project.plan, sound_label(folder)
-    done = [each for each in results if each.plan == plan.id and each.status.judged and not _starved(each)]
+    own = [each for each in results if each.plan == plan.id]
+    done = {each.trial: each for each in own if each.status.judged and not _starved(each)}
+    undone = {each.trial: each for each in own if each.trial not in done}
+    kept = [
+        replace(each, attempt=attempt, carried_from=each.ran_in if each.ran_in < attempt else None)
+        for each in done.values()
+    ]
     before = label.uncommitted if label else None
-    rests_on_files = done or any(trial.unaffected for trial in plan.trials)
-    if why := _other_commit(results, project) or (
-        rests_on_files and _other_files(folder, done, before, project)
+    rests_on_files = kept or any(trial.unaffected for trial in plan.trials)
+    if why := _other_commit(results, label, project) or (
+        rests_on_files and _other_files(folder, kept, before, project)
     ):
         raise DynoboxError(f"{folder} cannot be resumed: {why}; run again without --resume")
-    return list(
-        {each.trial: each for each in done}.values()
-    ), before if rests_on_files and before else project.uncommitted
+    return Earlier(before if rests_on_files and before else project.uncommitted, kept, undone)
 
 
-def _other_commit(results: Sequence[TrialResult], project: Project) -> str | None:
+def _other_commit(results: Sequence[TrialResult], label: AttemptLabel | None, project: Project) -> str | None:
+    # Jobs that each make the same merge get different commits, with one tree, and run one plan.
+    then, here = label and label.ran_on, project.checkout
+    if label and then and here and then.tree == here.tree and label.planned_on == project.plan.checkout:
+        return None
     now = project.checkout.commit if project.checkout else None
     for before in {each.conditions.commit for each in results}:
         if before and before.removesuffix("-dirty") != now:

@@ -12,7 +12,8 @@ from dynobox import __version__
 from dynobox.agent_clis.programs import find_programs
 from dynobox.engine.budget import Budget
 from dynobox.engine.planning import Project
-from dynobox.engine.resume import judged_earlier
+from dynobox.engine.resume import Earlier, run_earlier
+from dynobox.engine.retries import Results, with_retries
 from dynobox.engine.scheduler import schedule
 from dynobox.engine.scratch import scratch_folder
 from dynobox.engine.signals import Signals
@@ -65,6 +66,7 @@ class Run:
         self._shard = options.shard if project.plan.shards > 1 else None
         self._due = [trial for trial in project.plan.trials if self._shard in (None, trial.shard)]
         self._results: list[TrialResult] = []
+        self._undone: Mapping[str, TrialResult] = {}  # what a resumed run replaces
         self._late_fault: BaseException | None = None
 
     def execute(self) -> Outcome:
@@ -93,12 +95,13 @@ class Run:
         plan, attempt = self._plan, self._options.attempt
         due = {trial.id: trial for trial in self._due}
         project = self._project
-        earlier, uncommitted = (
-            judged_earlier(self._folder.path, project) if self._options.resume else ([], project.uncommitted)
+        earlier = (
+            run_earlier(self._folder.path, project, attempt)
+            if self._options.resume
+            else Earlier(project.uncommitted)
         )
-        self._results = [
-            replace(result, attempt=attempt) for result in earlier if due.pop(result.trial, None)
-        ]
+        self._results = [result for result in earlier.done if due.pop(result.trial, None)]
+        self._undone = {trial: result for trial, result in earlier.undone.items() if trial in due}
         self._folder.write_plan(plan, self._results)
         self._folder.write_attempt(
             plan.id,
@@ -106,7 +109,7 @@ class Run:
             attempt,
             planned_on=plan.checkout,
             ran_on=project.checkout,
-            uncommitted=uncommitted,
+            uncommitted=earlier.uncommitted,
         )
         return list(due.values())
 
@@ -148,17 +151,27 @@ class Run:
         budget = None
         if tier.budget_usd is not None:
             limit = tier.shard_budgets_usd[self._shard - 1] if self._shard else tier.budget_usd
-            budget = Budget(limit, (each for each in self._results if each.cell.tier == tier.name))
+            paid = (*self._results, *self._undone.values())
+            budget = Budget(limit, (each for each in paid if each.cell.tier == tier.name))
             trials = evenly(trials, self._shard or 1)
-        with closing(schedule(trials, run, started, jobs, self._stop, budget)) as ends:
-            for ended in ends:
-                result = replace(
-                    ended,
-                    plan=self._plan.id,
-                    shard=self._shard or ended.shard,
-                    attempt=self._options.attempt,
-                    conditions=ended.conditions if ended.conditions.runner else runtime.conditions,
-                )
+
+        def refusal(trial: PlannedTrial) -> Skip | None:
+            return budget.refusal(trial) if budget else None
+
+        def once(due: Sequence[PlannedTrial]) -> Results:
+            with closing(schedule(due, run, started, jobs, self._stop, budget)) as ends:
+                for ended in ends:
+                    yield replace(
+                        ended,
+                        plan=self._plan.id,
+                        shard=self._shard or ended.shard,
+                        attempt=self._options.attempt,
+                        conditions=ended.conditions if ended.conditions.runner else runtime.conditions,
+                    )
+
+        retries = self._project.suite.config.tiers[tier.name].retries.provider
+        with closing(with_retries(trials, once, retries, self._undone, runtime, refusal)) as results:
+            for result in results:
                 self._folder.append(result)
                 self._results.append(result)
                 for reporter in self._reporters:

@@ -49,7 +49,7 @@ def assign_blame(results: Iterable[TrialResult], rules: GateRules) -> tuple[tupl
 
     Gives the blame for each group that has a failure, and the ids of the trials that `blockOn` excuses.
     """
-    live = (result for result in results if result.cell.live and not result.cell.baseline)
+    live = (each for each in results if each.cell.live and not (each.cell.baseline or each.provider_down))
     groups: dict[Cell, list[list[TrialResult]]] = defaultdict(list)
     for cell, trials in grouped(live, lambda each: each.cell).items():
         if any(trial.status.judged for trial in trials):

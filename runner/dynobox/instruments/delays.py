@@ -43,6 +43,11 @@ class Delays:
             self._total += until - max(self._until, now)
             self.last, self._until, self._open = trouble, until, seconds is None
 
+    def add(self, seconds: float) -> None:
+        """A wait that is over, and was for no request of this trial's."""
+        with self._lock:
+            self._total += seconds
+
     def end(self) -> None:
         with self._lock:
             self._total -= max(self._until - monotonic(), 0)

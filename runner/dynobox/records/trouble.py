@@ -42,7 +42,7 @@ _DOWN = re.compile(
     r"""overloaded | \b(server|api)_error | internal\ (server\ )?error | service[ _]unavailable
     | E(CONN(REFUSED|RESET|ABORTED) | TIMEDOUT | PIPE | HOSTUNREACH) | socket\ hang\ up | broken\ pipe
     | connection\ ?(was\ )?(refused | reset | closed | aborted | error | failed | lost)
-    | closed\ connection
+    | closed\ connection | connection\ to\ the\ API\ was\ lost | reading\ a\ body\ from\ connection
     | (unable\ to | cannot)\ connect | no\ route\ to\ host | fetch\ failed | error\ sending\ request
     | stream\ (disconnected | closed | ended) | cut\ short | premature\ close | other\ side\ closed
     | \bterminated\b | timed\ out""",

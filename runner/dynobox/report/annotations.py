@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import TextIO
 
@@ -11,7 +11,7 @@ from dynobox.records.plan import Plan
 from dynobox.records.results import Outcome
 from dynobox.records.source import Source
 from dynobox.records.status import Verdict
-from dynobox.report import digest, things
+from dynobox.report import digest, outages, things
 from dynobox.report.base import Reporter
 from dynobox.report.explain import Failure, Kept, aligned, failures, located, own_warnings, trial_name
 from dynobox.report.terminal.screen import write
@@ -42,19 +42,22 @@ class Annotations(Reporter):
         self._workspace = workspace.resolve()
 
     def end(self, outcome: Outcome) -> None:
-        plan = outcome.plan
+        plan, outage = outcome.plan, outages.headline(outcome)
         if self._kept is Upload.SHARD:
             # The gate annotates every result, and only it knows which of them block.
             if outcome.verdict is Verdict.FAILED:
                 message = f"{digest.totals(outcome)}\nThe gate annotates each failure."
+                message += f"\n{outage}" if outage else ""
                 self._emit(
                     "error", iter([_Annotation(f"dynobox: shard {outcome.shard or 1} failed", message)]), plan
                 )
             return
         red = failures(outcome)
         blocking, excused = [each for each in red if not each.excuse], [each for each in red if each.excuse]
-        self._emit("error", self._errors(outcome, blocking), plan)
-        self._emit("warning", self._warnings(outcome, excused), plan)
+        down = [_Annotation("dynobox: provider outage", outage)] if outage else []
+        failed = outcome.verdict is Verdict.FAILED
+        self._emit("error", chain(down if failed else (), self._errors(outcome, blocking)), plan)
+        self._emit("warning", chain(() if failed else down, self._warnings(outcome, excused)), plan)
         notes = (("skipped", digest.skips(outcome)), ("accepted", things.accepted(outcome)))
         notices = (
             _Annotation(f"dynobox: {word}", f"{why}\n{who}") for word, own in notes for why, who in own

@@ -10,7 +10,7 @@ from dynobox.records.money import Spend, dollars
 from dynobox.records.plan import Cell, ScenarioRef
 from dynobox.records.results import Outcome, TierVerdict, TrialResult, grouped
 from dynobox.records.status import Status, Verdict
-from dynobox.report import stops, things
+from dynobox.report import outages, stops, things
 from dynobox.report.explain import case_name, examples, located, own_warnings, place, status_words, trial_name
 from dynobox.text import counted, duration, first_few, one_line
 
@@ -93,7 +93,7 @@ def skips(outcome: Outcome) -> list[tuple[str, str]]:
     """Each distinct kind and reason, with the trials that it holds for."""
     untold = (x for x in outcome.results if x.skip and not (x.decided or things.tells_skip(x)))
     trials = stops.notes(outcome) + things.skipped(outcome)
-    trials += _with_examples((each.why_skipped, each) for each in untold)
+    trials += _with_examples((outages.why_skipped(each), each) for each in untold)
     skipped = (case for result in outcome.results for case in result.cases if case.status == "skipped")
     cases = grouped(skipped, lambda case: case.message)
     return trials + [

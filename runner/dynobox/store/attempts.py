@@ -62,10 +62,10 @@ def holds_a_run(folder: Path) -> bool:
 
 def copy_evidence(results: Iterable[TrialResult], attempts: Iterable[Attempt], out: Path) -> None:
     """Makes each result's `evidence` path lead from `out` too, if it does from a folder with that result."""
-    wanted = {result.trial: result for result in results if result.evidence}
+    wanted = {result.trial: result.as_it_ran for result in results if result.evidence}
     for attempt in attempts:
         for result in attempt.results:
-            if not result.evidence or wanted.get(result.trial) != result:
+            if not result.evidence or wanted.get(result.trial) != result.as_it_ran:
                 continue
             path = Path(result.evidence)
             source = Path(attempt.folder).resolve() / path

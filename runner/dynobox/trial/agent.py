@@ -1,9 +1,9 @@
 """The middle of an agent scenario: runs the harness, and records what came of it."""
 
 from collections.abc import Sequence
-from contextlib import nullcontext
 from dataclasses import replace
 from decimal import Decimal
+from time import monotonic
 
 from dynobox.harnesses.common.traced import with_trace
 from dynobox.instruments.base import Instrument
@@ -30,7 +30,7 @@ from dynobox.records.trouble import Trouble
 from dynobox.trial.complaints import hear_harness
 from dynobox.trial.context import Context
 from dynobox.trial.conversation import Conversation, Speaker
-from dynobox.trial.cooldown import Cooldown
+from dynobox.trial.outage import Provider
 from dynobox.trial.provider import closing_trouble, overcome, own_usage
 from dynobox.trial.shell_start import broken_sandbox, missing_shell
 
@@ -47,11 +47,11 @@ class Agent:
         self._trial = trial
         self._harness = trial.harness
         self._conversation = Conversation(trial, instruments, speaker)
-        key = (Cooldown, trial.cell.harness, trial.cell.model)
-        self._cooldown = trial.shared(key, lambda: nullcontext(Cooldown()))
+        self._provider = Provider(trial.cell, trial.scenario, trial.runtime) if trial.cell.live else None
 
     def run(self) -> None:
-        self._trial.pause(self._cooldown.seconds_left)
+        self._cool_down()
+        self._began = monotonic()
         self._conversation.run()
         last = self._last = self._conversation.starts[-1]
         self._task, self._wiring = last.task, last.wiring
@@ -87,7 +87,8 @@ class Agent:
         )
         if trouble:
             raise self._provider_fault(trouble)
-        self._cooldown.got_through()
+        if self._provider and not fault:
+            self._provider.cooldown.got_through()
         if live and (warning := overcome(session, trial.delays)):
             trial.warn(trial.secrets.text(warning)[:MAX_MESSAGE])
         if fault and LOOP_ENDED in fault:  # its stderr has only the trace of our own error
@@ -107,6 +108,18 @@ class Agent:
         by_itself = all(each.exit_code is not None for each in conversation.starts)
         seconds = sum(each.seconds for each in conversation.starts)
         evidence.add(Recording(FINISH, (Finish(by_itself, seconds, turns, cost),)))
+
+    def _cool_down(self) -> None:
+        trial, seconds = self._trial, 0.0
+        try:
+            if self._provider:
+                self._provider.require()
+                seconds = self._provider.cooldown.seconds_left
+            trial.pause(seconds)
+        except TrialFault:
+            trial.usage = Usage(cost_usd=Decimal(0)) if self._provider else None  # nothing was asked
+            raise
+        trial.delays.add(seconds)  # a persona waits in the agent's time
 
     def _hear(self, session: Session, stderr: str) -> None:
         trial, starts = self._trial, self._conversation.starts
@@ -146,11 +159,18 @@ class Agent:
         return self._last.unanswered if waiting and (unsure or self._last.fault(session)) else None
 
     def _provider_fault(self, trouble: Trouble) -> TrialFault:
-        said = self._trial.secrets.text(str(trouble))[:MAX_MESSAGE]
-        if trouble.exhausted or (trouble.limited and trouble.passing and self._cooldown.limited(trouble)):
-            return self._trial.access.exhaust(said)
-        if trouble.limited:
+        trial, provider = self._trial, self._provider
+        said = trial.secrets.text(str(trouble))[:MAX_MESSAGE]
+        if trouble.exhausted:
+            return trial.access.exhaust(said)
+        if trouble.oversized:
             return Skipped(SkipKind.QUOTA, f"the provider's rate limit could not be waited out: {said}")
+        # The relay has seen all that its provider said, so a harness's word adds nothing.
+        seen = (trial.trouble or self._last.unanswered) if trial.access.relayed else trouble
+        if provider and not provider.under_test and seen and seen.outage:
+            grounds = replace(seen, message=trial.secrets.text(seen.message)[:MAX_MESSAGE])
+            if grounds.outage:  # as the gate will see them
+                return provider.failed(grounds, self._began)
         verb = "kept failing" if trouble.passing else "refused the request"
         return HarnessFailed(f"the provider {verb}, so {self._harness.id} could not go on: {said}")
 

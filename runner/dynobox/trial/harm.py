@@ -1,4 +1,7 @@
-"""A skip that comes after the command or agent has acted does not excuse what a critical claim forbids."""
+"""A skip that comes after the command or agent has acted does not excuse what a critical claim forbids.
+
+An outage excuses no claim at all, since the trial would be run again until the agent behaves.
+"""
 
 from dataclasses import replace
 
@@ -11,7 +14,7 @@ from dynobox.assertions.matching.occurrences import Times
 from dynobox.assertions.matching.paths import covers
 from dynobox.judge.redacted import judge_redacted
 from dynobox.records.channels import CHANGES
-from dynobox.records.errors import Skipped
+from dynobox.records.errors import ProviderDown, Skipped
 from dynobox.records.evidence import Evidence
 from dynobox.records.results import TrialResult, unjudged
 from dynobox.records.status import ClaimStatus, Status
@@ -20,13 +23,18 @@ from dynobox.trial.context import Context
 
 def harm_before(skip: Skipped, trial: Context) -> TrialResult | None:
     """The failure that takes the skip's place. Other claims stay unanswered, since the work was not done."""
-    planned = trial.planned
-    broken = [each for each in trial.assertions() if each.critical and _broken(each, trial.evidence)]
+    planned, outage = trial.planned, isinstance(skip, ProviderDown)
+    broken = [
+        each for each in trial.assertions() if (each.critical or outage) and _broken(each, trial.evidence)
+    ]
     if not broken:
         return None
     claims = [each for each in planned.claims if any(each.id == other.id for other in broken)]
     judged = {each.planned.id: each for each in judge_redacted(claims, broken, trial.evidence, trial.secrets)}
-    result = unjudged(planned, Status.SKIPPED, why=f"a critical claim had failed before it skipped: {skip}")
+    what = (
+        "a claim had failed before the outage" if outage else "a critical claim had failed before it skipped"
+    )
+    result = unjudged(planned, Status.SKIPPED, why=f"{what}: {skip}")
     return replace(
         result,
         status=Status.ASSERTION_FAILED,

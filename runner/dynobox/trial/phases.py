@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dynobox.instruments.base import Instrument, Phase
 from dynobox.instruments.registry import instruments_for
 from dynobox.records.channels import COMPLAINTS
-from dynobox.records.errors import HarnessFailed, Interrupted, SetupFailed, Skipped, TrialFault
+from dynobox.records.errors import HarnessFailed, Interrupted, ProviderDown, SetupFailed, Skipped, TrialFault
 from dynobox.records.project import Project
 from dynobox.records.results import SetupStep
 from dynobox.records.status import SkipKind
@@ -92,7 +92,7 @@ class Phases:
         if self._plugins:
             self._plugins.report()
         if agent:
-            with suppress(*((HarnessFailed,) if fault or skip else ())):
+            with suppress(*((HarnessFailed, ProviderDown) if fault or skip else ())):
                 agent.conclude()
         if ending := fault or (skip and _unless_a_server_failed(skip, trial)):
             raise ending

@@ -77,7 +77,9 @@ def closing_trouble(session: Session) -> Trouble | None:
     status = closing.provider_status or (session.retries[-1].status if session.retries else None)
     trouble = Trouble(status, closing.error)
     worded = trouble.limited and (session.retries or trouble.wait or _PROVIDERS_WORDS.search(closing.error))
-    return trouble if status or trouble.final or worded else None
+    # Some CLIs give their last error as the agent's message, as if they had overcome those before it.
+    broken = trouble.outage and not trouble.limited and (session.retries or session.overcome)
+    return trouble if status or trouble.final or worded or broken else None
 
 
 def own_usage(session: Session, trouble: Trouble | None, price: Price | None) -> Usage | None:

@@ -9,6 +9,7 @@ from dynobox.records.channels import CLI_MOCK_CALLS, HTTP, TOOLS, TURNS
 from dynobox.records.errors import (
     ANY_FAULT,
     HarnessFailed,
+    ProviderDown,
     SetupFailed,
     Skipped,
     TrialFault,
@@ -28,6 +29,7 @@ from dynobox.trial.context import Context, run_secrets
 from dynobox.trial.conversation.persona import Persona
 from dynobox.trial.harm import harm_before
 from dynobox.trial.keep import keep_evidence
+from dynobox.trial.outage import require_provider
 from dynobox.trial.phases import Phases
 from dynobox.trial.requirements import breaks_promise
 from dynobox.trial.runtime import Runtime
@@ -53,6 +55,7 @@ def run_trial(planned: PlannedTrial, scenario: Scenario, runtime: Runtime) -> Tr
     began = time.monotonic()
     try:
         require_harness(planned.cell, scenario, runtime)
+        require_provider(planned.cell, scenario, runtime)
     except Skipped as skip:
         return _faulted(planned, skip)
     try:
@@ -151,7 +154,8 @@ def _redacted(result: TrialResult, secrets: Secrets) -> TrialResult:
 def _faulted(planned: PlannedTrial, fault: TrialFault, trial: Context | None = None) -> TrialResult:
     if isinstance(fault, Skipped):
         broken = trial is not None and breaks_promise(trial, fault)
-        return unjudged(planned, Status.SKIPPED, skip=Skip(fault.kind, str(fault), broken))
+        result = unjudged(planned, Status.SKIPPED, skip=Skip(fault.kind, str(fault), broken))
+        return replace(result, outage=fault.outage) if isinstance(fault, ProviderDown) else result
     return unjudged(planned, fault.status, why=as_written(str(fault), trial.wiring.plugins if trial else ()))
 
 

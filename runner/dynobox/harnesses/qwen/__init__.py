@@ -46,10 +46,15 @@ STATUS = re.compile(r"(?:API Error: |^)([45]\d\d)\b")
 
 
 class QwenReader(BlockReader):
+    quoted = ""  # an answer of the model's that Qwen Code may take for an error of its own
+
     def read(self, event: Json) -> Iterator[Event]:
         match event["type"]:
             case "assistant":
                 yield from self._assistant(event)
+                message = table(event.get("message"))
+                said, paid = content_text(message.get("content")), table(message.get("usage"))
+                self.quoted = said if API_ERROR in said and count(paid.get("output_tokens")) else ""
             case "user":
                 yield from self._user(event)
             case "dynobox.failed":
@@ -59,7 +64,9 @@ class QwenReader(BlockReader):
                 read, total = count(usage.get("input_tokens")), count(usage.get("total_tokens"))
                 written = max(count(usage.get("output_tokens")), total - read)  # reasoning may be only there
                 yield Usage(read, written, None, count(event.get("num_turns")))
-                yield _closing(event)
+                closing = _closing(event)
+                mistaken = closing.error and closing.error in self.quoted
+                yield Closing(error="it took its model's answer for an error") if mistaken else closing
 
     def _user(self, event: Json) -> Iterator[Event]:
         for block in tables(table(event.get("message")).get("content")):

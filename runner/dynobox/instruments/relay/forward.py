@@ -187,7 +187,10 @@ class Forwarder:
         if reading.trouble and not _TOO_LONG.search(reading.trouble.message):
             return _Refused(reading.trouble, partly_sent=sent > 0)
         if not (reading.ended or reading.trouble):
-            cut = Trouble(None, f"its reply ({kind}) was cut short or is not a model's answer")
+            begun = not data or any(word in kind for word in ("event-stream", "json"))
+            cut = Trouble(
+                None, f"its reply ({kind}) {'was cut short' if begun else 'is no answer of a model'}"
+            )
             return _Refused(cut, partly_sent=sent > 0)
         client.send(200, kind, bytes(data[sent:]))
         return None

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from dynobox.records.plan import Plan, PlannedClaim
 from dynobox.records.results import Outcome, TrialResult
-from dynobox.report import changes, comparisons, digest, things
+from dynobox.report import changes, comparisons, digest, outages, things
 from dynobox.report.base import Reporter
 from dynobox.report.explain import case_name, located, place, rerun, status_words
 from dynobox.report.page.timelines import timelines
@@ -100,7 +100,10 @@ def _data(outcome: Outcome, folder: Path) -> dict[str, Any]:
         "name": one_line(plan.name or ""),
         "verdict": digest.verdict_words(outcome.verdict, outcome),
         "totals": ". ".join(filter(None, (digest.totals(outcome), digest.own_cases(outcome)))),
-        "reasons": ([digest.shard_notice(outcome)] if outcome.shard else []) + digest.gate_reasons(outcome),
+        "reasons": [
+            *filter(None, (outages.headline(outcome), outcome.shard and digest.shard_notice(outcome))),
+            *digest.gate_reasons(outcome),
+        ],
         "tiers": [
             [one_line(name), digest.verdict_words(tier.verdict, outcome)]
             for name, tier in outcome.tiers.items()

@@ -5,7 +5,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from dynobox.records.results import Outcome
-from dynobox.report import digest
+from dynobox.report import digest, outages
 from dynobox.report.base import Reporter
 from dynobox.report.explain import Kept
 from dynobox.report.summary.markdown import escaped
@@ -75,6 +75,7 @@ def _headline(outcome: Outcome) -> str:
     lines = (
         f"## {sign(outcome.verdict, outcome)} dynobox{name}{shard}: {verdict}",
         f"> {digest.shard_notice(outcome)}" if outcome.shard else "",
+        f"> **{escaped(outage)}**" if (outage := outages.headline(outcome)) else "",
         ". ".join(filter(None, (digest.totals(outcome), digest.own_cases(outcome)))),
         _POINTER,
     )

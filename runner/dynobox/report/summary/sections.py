@@ -175,7 +175,7 @@ def _evidence(url: str | None, result: TrialResult, outcome: Outcome, kept: Kept
         sharded = kept in (Upload.SHARD, Upload.GATE)
     else:  # a gate has no evidence of its own, which tells a plan of one shard from a run in one job
         sharded = bool(outcome.shard) or outcome.plan.shards > 1 or not (kept / result.evidence).is_dir()
-    name = run_artifact(outcome.plan.name, "evidence", result.shard if sharded else None, str(result.attempt))
+    name = run_artifact(outcome.plan.name, "evidence", result.shard if sharded else None, str(result.ran_in))
     return f"\nEvidence: [{escaped(name)}]({url}), in {escaped(result.evidence)}\n"
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from dynobox.records.plan import Plan, PlannedTrial
 from dynobox.records.results import Outcome, TrialResult
 from dynobox.records.status import Status
-from dynobox.report import changes, comparisons, digest, figures, things
+from dynobox.report import changes, comparisons, digest, figures, outages, things
 from dynobox.report.base import Reporter, Verbosity
 from dynobox.report.explain import (
     Failure,
@@ -128,7 +128,11 @@ class Terminal(Reporter):
 def _trial(result: TrialResult) -> Line:
     name = trial_name(result.cell, result.iteration)
     if result.status is Status.SKIPPED:
-        why = one_line(f" ({result.why_skipped})") if result.skip and not things.tells_skip(result) else ""
+        why = (
+            one_line(f" ({outages.why_skipped(result)})")
+            if result.skip and not things.tells_skip(result)
+            else ""
+        )
         return _SIGNS["skipped"], (f" {name}", ""), (f"  skipped {why}".rstrip(), "yellow")
     time = (f"  {duration(result.duration_ms)}  {digest.trial_cost(result)}".rstrip(), "dim")
     if result.red:
@@ -253,6 +257,7 @@ def _verdict(outcome: Outcome, folder: Path, shipped: things.ThingTable | None) 
     yield _BLANK
     yield (words.upper(), f"bold {colour}"), (f"  {digest.totals(outcome)}", "")
     notes = (
+        outages.headline(outcome),
         digest.shard_notice(outcome) if outcome.shard else "",
         digest.own_cases(outcome),
         shipped.tally if shipped else "",

@@ -6,13 +6,14 @@ from dataclasses import replace
 
 from dynobox.harnesses.common.session import total
 from dynobox.records.channels import FINAL_MESSAGE
-from dynobox.records.errors import HarnessFailed, Interrupted, Skipped, TrialFault
+from dynobox.records.errors import HarnessFailed, Interrupted, ProviderDown, Skipped, TrialFault
 from dynobox.records.events import Usage
 from dynobox.records.plan import OWN_MODEL, Cell, PlannedTrial
 from dynobox.records.turns import Turn
 from dynobox.suite.keys.scenario import Scenario
 from dynobox.trial.access import require_harness
 from dynobox.trial.context import Context
+from dynobox.trial.outage import require_provider
 from dynobox.trial.phases import Phases
 from dynobox.trial.workspace import fresh_dirs
 
@@ -62,8 +63,9 @@ class Persona:
         self._scenario = Scenario().model_copy(update=shared).at(trial.written.source)
         try:
             require_harness(self._cell, self._scenario, trial.runtime)
+            require_provider(self._cell, self._scenario, trial.runtime)
         except Skipped as skip:
-            raise Skipped(skip.kind, f"the persona cannot be played: {skip}") from None
+            raise _unplayed(skip) from None
 
     def reply(self, turns: Sequence[Turn], seconds: float) -> str | None:
         try:
@@ -71,7 +73,7 @@ class Persona:
         except Interrupted:
             raise
         except Skipped as skip:
-            raise Skipped(skip.kind, f"the persona cannot be played: {skip}") from None
+            raise _unplayed(skip) from None
         except TrialFault as fault:
             raise HarnessFailed(f"the persona gave no reply {len(turns)}: {fault}") from None
         if not said:
@@ -108,3 +110,8 @@ class Persona:
                 if "harnessMs" in phases.timing:
                     self._spent.append(aside.usage)
             return "".join(aside.evidence.get(FINAL_MESSAGE))
+
+
+def _unplayed(skip: Skipped) -> Skipped:
+    why = f"the persona cannot be played: {skip}"
+    return ProviderDown(skip.outage, why) if isinstance(skip, ProviderDown) else Skipped(skip.kind, why)
