@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from dynobox import __version__
 from dynobox.agent_clis.programs import find_programs
@@ -31,6 +32,9 @@ from dynobox.trial.result import run_trial
 from dynobox.trial.runtime import Keep, Runtime, Stop
 from dynobox.trial.steps import milliseconds_since
 
+if TYPE_CHECKING:
+    from dynobox.engine.early import EarlyStops
+
 
 @dataclass(frozen=True, slots=True)
 class RunOptions:
@@ -43,6 +47,8 @@ class RunOptions:
     deadline: float | None = None
     resume: bool = False
     baseline: Sequence[TrialResult] | None = None
+    may_stop: bool = False  # whether `stopEarly` and `fail_fast` count; an analysis needs every result
+    fail_fast: bool = False
 
 
 class Run:
@@ -70,16 +76,10 @@ class Run:
         self._late_fault: BaseException | None = None
 
     def execute(self) -> Outcome:
-        began, plan = time.monotonic(), self._plan
+        began = time.monotonic()
         with self._signals.handled(), closing(self._folder):
             self._run_tiers(self._begin())
-            attempt = Attempt(
-                plan.id, self._shard, self._options.attempt, self._results, planned_on=plan.checkout
-            )
-            outcome = replace(
-                gate(plan, [attempt], shard=self._shard, baseline=self._options.baseline),
-                duration_ms=milliseconds_since(began),
-            )
+            outcome = replace(self._gated(), duration_ms=milliseconds_since(began))
             self._folder.write_gate(outcome)
             end_all(self._reporters, outcome)
         if self._late_fault:
@@ -89,6 +89,26 @@ class Run:
     def exit_code(self, outcome: Outcome) -> int:
         red = outcome.verdict is Verdict.FAILED
         return self._signals.exit_code or (ExitCode.FAILED if red else ExitCode.PASSED)
+
+    def _gated(self, *tiers: str) -> Outcome:
+        plan, options = self._plan, self._options
+        attempt = Attempt(plan.id, self._shard, options.attempt, self._results, planned_on=plan.checkout)
+        return gate(plan, [attempt], tiers=tiers, shard=self._shard, baseline=options.baseline)
+
+    def _regressed(self, tier: PlannedTier) -> bool:
+        """That shows only once a tier has ended."""
+        compared = tier.gate and tier.gate.no_regression and not self._stop.requested
+        return bool(compared) and self._gated(tier.name).tiers[tier.name].verdict is Verdict.FAILED
+
+    def _early_stops(self) -> "EarlyStops | None":
+        options = self._options
+        if not (
+            options.may_stop and (options.fail_fast or any(tier.stop_early for tier in self._plan.tiers))
+        ):
+            return None
+        from dynobox.engine.early import EarlyStops
+
+        return EarlyStops(self._plan, self._results, options.attempt, fail_fast=options.fail_fast)
 
     def _begin(self) -> list[PlannedTrial]:
         """Starts the run folder, and gives the trials that are still to run."""
@@ -119,6 +139,7 @@ class Run:
             by_tier[trial.cell.tier].append(trial)
         failed: set[str] = set()
         needed = {name for tier in self._plan.tiers for name in tier.needs}
+        stops = self._early_stops()
         with self.runtime(trials) as runtime:
             for reporter in self._reporters:
                 reporter.begin(self._plan, self._due)
@@ -130,13 +151,17 @@ class Run:
                 if unmet and not self._stop.requested:
                     skip = Skip(SkipKind.NEEDS, f"it needs the tier '{unmet}', which failed")
                     due = [replace(trial, skip=trial.skip or skip) for trial in due]
-                self._run_tier(tier, due, runtime)
+                self._run_tier(tier, due, runtime, stops)
+                if stops and self._options.fail_fast and self._regressed(tier):
+                    stops.failed(tier.name)
                 if tier.name in needed and (
                     unmet or already_fails(self._plan, tier.name, self._results, self._shard)
                 ):
                     failed.add(tier.name)
 
-    def _run_tier(self, tier: PlannedTier, trials: Sequence[PlannedTrial], runtime: Runtime) -> None:
+    def _run_tier(
+        self, tier: PlannedTier, trials: Sequence[PlannedTrial], runtime: Runtime, stops: "EarlyStops | None"
+    ) -> None:
         limits = [limit for limit in (self._options.jobs, tier.concurrency) if limit]
         jobs = min(limits, default=os.cpu_count() or 1)
         runtime = replace(runtime, conditions=replace(runtime.conditions, concurrency=jobs))
@@ -154,12 +179,14 @@ class Run:
             paid = (*self._results, *self._undone.values())
             budget = Budget(limit, (each for each in paid if each.cell.tier == tier.name))
             trials = evenly(trials, self._shard or 1)
+        elif stops:
+            trials = stops.in_order(tier, trials)
 
         def refusal(trial: PlannedTrial) -> Skip | None:
-            return budget.refusal(trial) if budget else None
+            return (stops.refusal(trial) if stops else None) or (budget.refusal(trial) if budget else None)
 
         def once(due: Sequence[PlannedTrial]) -> Results:
-            with closing(schedule(due, run, started, jobs, self._stop, budget)) as ends:
+            with closing(schedule(due, run, started, jobs, self._stop, budget, refusal)) as ends:
                 for ended in ends:
                     yield replace(
                         ended,
@@ -174,6 +201,8 @@ class Run:
             for result in results:
                 self._folder.append(result)
                 self._results.append(result)
+                if stops:
+                    stops.add(result)
                 for reporter in self._reporters:
                     reporter.finished(result)
 

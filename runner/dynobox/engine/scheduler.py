@@ -7,7 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 
 from dynobox.engine.budget import Budget
-from dynobox.records.plan import PlannedTrial
+from dynobox.records.plan import PlannedTrial, Skip
 from dynobox.records.results import TrialResult, unjudged
 from dynobox.records.status import Status
 from dynobox.trial.runtime import Stop
@@ -54,6 +54,7 @@ def schedule(
     jobs: int,
     stop: Stop,
     budget: Budget | None = None,
+    refusal: Callable[[PlannedTrial], Skip | None] = lambda _: None,
 ) -> Generator[TrialResult, None, None]:
     """Yields one result for each trial, as it ends."""
     turns = Turns(trials, jobs, budget)
@@ -65,7 +66,7 @@ def schedule(
                     result = _next(done)
                     if budget:
                         budget.charge(result)
-                elif skip := trial.skip or (budget.refusal(trial) if budget else None):
+                elif skip := trial.skip or refusal(trial):
                     result = unjudged(trial, Status.SKIPPED, skip=skip)
                 elif stop.requested:
                     result = unjudged(
