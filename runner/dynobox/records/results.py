@@ -106,6 +106,7 @@ class TrialResult:
     work_dir: str | None = None  # kept by --debug
     complaints: tuple[str, ...] = ()  # each is among the warnings too
     turns: tuple[Turn, ...] = ()  # where the scenario has replies or a persona
+    cli_in_image: bool = field(default=False, metadata=SPARSE)  # so npm need not have its version
     outage: Outage | None = field(default=None, metadata=SPARSE)
     # Those that this result replaced, which were paid for all the same.
     earlier_tries: tuple[Try, ...] = field(default=(), metadata=SPARSE)

@@ -245,7 +245,7 @@ def rerun(result: TrialResult, plan: Plan) -> str:
         if value:
             words += (flag, value)
     words += ("--exact", "--iterations", "1")
-    if version:
+    if version and not result.cli_in_image:
         words.append("--install")
     return shlex.join(words)
 

@@ -118,6 +118,7 @@ def _attempt(
             },
             usage=persona.added_to(trial.usage) if persona else trial.usage,
             turns=trial.evidence.get(TURNS),
+            cli_in_image=bool(trial.program and trial.program.in_image),
             cases=junit_cases(trial.evidence, trial.secrets),
             conditions=replace(
                 runtime.conditions, harness_version=trial.program.version if trial.program else None

@@ -13,7 +13,7 @@ from dynobox.engine.planning import Project
 from dynobox.engine.run import Run, RunOptions
 from dynobox.plan.build import digest
 from dynobox.records.errors import DynoboxError
-from dynobox.records.plan import Cell, GateRules, Plan, PlannedTier, PlannedTrial
+from dynobox.records.plan import Cell, GateRules, Plan, PlannedTrial
 from dynobox.records.protocols import Harness
 from dynobox.records.results import TrialResult, grouped
 from dynobox.report.registry import file_reporters
@@ -71,7 +71,7 @@ class Bench:
         trials = tuple(each for each in allowed if places is None or place_of(each.cell) in places)
         used = {each.cell.tier for each in trials}
         tiers = tuple(
-            PlannedTier(each.name, GateRules(), concurrency=each.concurrency, budget_usd=each.budget_usd)
+            replace(each, gate=GateRules(), needs=(), stop_early=False)
             for each in plan.tiers
             if each.name in used
         )

@@ -58,7 +58,7 @@ def _data(outcome: Outcome, folder: Path) -> dict[str, Any]:
 
     def cell_of(result: TrialResult) -> int:
         """Shards may have run one cell on different releases, and each has its own rerun command."""
-        index = cell((result.cell, result.conditions.harness_version))
+        index = cell((result.cell, result.conditions.harness_version, result.cli_in_image))
         firsts.setdefault(index, result)
         return index
 
