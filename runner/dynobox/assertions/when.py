@@ -26,8 +26,10 @@ class When(Placed):
 
     @model_validator(mode="after")
     def _not_empty(self) -> Self:
-        if not self.model_fields_set or not all(getattr(self, key) for key in self.model_fields_set):
-            raise ValueError(f"give names under at least one of: {', '.join(type(self).model_fields)}")
+        keys = [key for key, field in type(self).model_fields.items() if field.default == ()]
+        given = self.model_fields_set.intersection(keys)
+        if not given or not all(getattr(self, key) for key in given):
+            raise ValueError(f"give names under at least one of: {', '.join(keys)}")
         return self
 
     def holds(self, cell: Cell, tags: Collection[str] = ()) -> bool:

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
 
+from dynobox.gate.flaky import lasts
+from dynobox.gate.known import as_expected, unexpected_pass
 from dynobox.gate.rules import rerun
 from dynobox.gate.skips import confirmed_unaffected, doubted_outage, forbidden_skip
 from dynobox.gate.spend import in_place_of
@@ -31,6 +33,7 @@ class Merged:
         self._failed_earlier: set[str] = set()
         self._all: dict[str, list[TrialResult]] = defaultdict(list)  # of every attempt
         self.overruled: dict[str, TrialResult] = {}  # skips that left an earlier failure standing
+        self.standing: set[str] = set()  # trials whose failure no re-run may replace
         self.doubted: dict[str, str] = {}  # why each `provider` skip that is not believed is not
         # What makes a shard's results untrustworthy. None: it could be any shard's.
         self.damage: dict[int | None, list[str]] = defaultdict(list)
@@ -46,6 +49,7 @@ class Merged:
             if not self._replaced(attempt):
                 self._note(attempt, stray, bool(short) if attempt.shard is None else attempt.shard in short)
         self._keep_failures()
+        self._keep_lasting()
 
     def result(self, trial: PlannedTrial) -> TrialResult:
         if trial.id in self._spared:
@@ -65,13 +69,27 @@ class Merged:
     def _keep_failures(self) -> None:
         """A skip has seen nothing, so it erases none. `decided` is confirmed for a failure too."""
         for trial, found in self._found.items():
-            failures = [each for each in self._all[trial] if each.status.failed]
+            failures = [each for each in self._all[trial] if each.status.failed or unexpected_pass(each)]
             if failures and found.status is Status.SKIPPED and not found.decided:
                 self.overruled[trial] = found
                 self._found[trial] = max(failures, key=lambda each: (self._harm(each), each.attempt))
 
+    def _keep_lasting(self) -> None:
+        for trial, found in self._found.items():
+            if trial in self._failed_earlier:
+                lasting = (each for each in self._all[trial] if lasts(each, self._rules[each.cell.tier]))
+                if (worst := max((found, *lasting), key=self._harm)) is not found:
+                    self.standing.add(trial)
+                    self._found[trial] = worst
+
     def flaky(self, result: TrialResult) -> bool:
-        return result.trial in self._failed_earlier and not result.status.failed
+        replaced = result.trial in self._failed_earlier and not result.status.failed
+        return replaced or result.trial in self.standing
+
+    def replaced(self, result: TrialResult) -> TrialResult:
+        """The last failure of a flaky trial."""
+        failures = (each for each in self._all[result.trial] if each.status.failed)
+        return result if result.status.failed else max(failures, key=lambda each: each.attempt)
 
     def _latest(self, shard: int) -> int:
         return max(self._highest[shard], self._highest[None])
@@ -117,6 +135,8 @@ class Merged:
             status in (Status.MISSING, Status.INTERRUPTED),
             forbidden_skip(result, self._rules[result.cell.tier]),
             bool(result.critical_misses),
+            bool(result.cell.expect_fail) and status.failed and not as_expected(result),
+            unexpected_pass(result),
             status in (Status.SETUP_FAILED, Status.HARNESS_FAILED),
             status is not Status.PASSED and status is not Status.SKIPPED,
             status is Status.SKIPPED,

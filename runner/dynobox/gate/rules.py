@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from fractions import Fraction
 
-from dynobox.gate.comparison import Incomparable, compare
 from dynobox.gate.skips import forbidden_skip
 from dynobox.gate.statistics import score
 from dynobox.records.plan import Cell, GateRules
@@ -84,26 +83,39 @@ def has_thresholds(rules: GateRules) -> bool:
     return any(each is not None for each in (rules.min_pass_rate, rules.min_cell_pass_rate, rules.min_score))
 
 
-def all_passed(judged: Sequence[TrialResult], shards: int) -> Iterator[str]:
+def all_passed(rated: Sequence[TrialResult], shards: int) -> Iterator[str]:
+    judged = under_the_tier(rated)
     for status, words in _FAILURES.items():
         if failed := [result.shard for result in judged if result.status is status]:
             total = counted(len(judged), "judged trial")
             yield f"{len(failed)} of {total} failed {words}{where(failed, shards)}"
 
 
-def thresholds(judged: Sequence[TrialResult], rules: GateRules, shards: int) -> Iterator[str]:
-    if not judged:
+def under_the_tier(judged: Iterable[TrialResult]) -> list[TrialResult]:
+    """Less the cells that `overrides` holds to a rate of their own."""
+    return [each for each in judged if each.cell.min_cell_pass_rate is None]
+
+
+def own_rates(judged: Sequence[TrialResult], shards: int) -> list[str]:
+    return _cell_rates([each for each in judged if each.cell.min_cell_pass_rate is not None], None, shards)
+
+
+def _cell_rates(judged: Sequence[TrialResult], floor: Decimal | None, shards: int) -> list[str]:
+    return few(
+        [
+            f"{cell_name(cell)}: {reason}"
+            for cell, trials in grouped(judged, lambda each: each.cell).items()
+            for reason in _rate(trials, "minCellPassRate", cell.min_cell_pass_rate or floor, shards)
+        ]
+    )
+
+
+def thresholds(rated: Sequence[TrialResult], rules: GateRules, shards: int) -> Iterator[str]:
+    if not (judged := under_the_tier(rated)):
         return
     yield from _rate(judged, "minPassRate", rules.min_pass_rate, shards)
     if rules.min_cell_pass_rate is not None:
-        cells = grouped(judged, lambda each: each.cell)
-        yield from few(
-            [
-                f"{cell_name(cell)}: {reason}"
-                for cell, trials in cells.items()
-                for reason in _rate(trials, "minCellPassRate", rules.min_cell_pass_rate, shards)
-            ]
-        )
+        yield from _cell_rates(judged, rules.min_cell_pass_rate, shards)
     if rules.min_score is not None:
         pooled = score(judged)
         if pooled is None:
@@ -120,18 +132,6 @@ def _rate(judged: Sequence[TrialResult], key: str, floor: Decimal | None, shards
     if floor is not None and rate < Fraction(floor):
         figure = f"{passed} of {counted(len(judged), 'trial')} passed ({percent(rate)})"
         yield f"{figure}, below {key} {floor}{where(failed, shards)}"
-
-
-def regressions(results: Sequence[TrialResult], baseline: Sequence[TrialResult] | None) -> list[str]:
-    """The reasons for which `noRegression` fails one tier. What cannot be compared is not a pass."""
-    if baseline is None:
-        return ["noRegression needs an earlier run to compare with; pass --baseline"]
-    try:
-        found = compare(*([each for each in side if not each.cell.baseline] for side in (baseline, results)))
-    except Incomparable as error:
-        return [f"noRegression cannot compare this run with the baseline: {error}"]
-    drops = (each for each in (found.overall, *found.claims) if each.verdict == "worse")
-    return ["{} fell from {}/{} in the baseline to {}/{}".format(each.name, *each.counts) for each in drops]
 
 
 def cell_name(cell: Cell) -> str:

@@ -25,5 +25,7 @@ def spared_counts(plan: Plan) -> dict[str, int]:
 def stands_in(spared: int, results: Iterable[TrialResult], counts: Callable[[TrialResult], bool]) -> int:
     """They count only once every affected trial does, or they would hide that none had a key."""
     gated = (each for each in results if not each.cell.baseline)
-    whole = spared and all(counts(x) or (x.skip and x.skip.kind in _NEVER_JUDGED) for x in gated)
+    whole = spared and all(
+        counts(x) or x.status.judged or (x.skip and x.skip.kind in _NEVER_JUDGED) for x in gated
+    )
     return spared if whole else 0

@@ -2,18 +2,31 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
+from dynobox.gate import known
 from dynobox.gate import rules as rule
 from dynobox.gate.checkouts import of_the_plans_commit
-from dynobox.gate.excuses import assign_blame, with_excuses
+from dynobox.gate.excuses import WITHIN_THRESHOLDS, assign_blame, tolerated, with_excuses
+from dynobox.gate.flaky import not_cleared, replaced_failure
 from dynobox.gate.merge import Merged
-from dynobox.gate.rules import few, regressions, shard_names
+from dynobox.gate.regression import Regression, regression
+from dynobox.gate.rules import few, shard_names
 from dynobox.gate.spared import spared_counts, stands_in
 from dynobox.gate.spend import spend_of
 from dynobox.records.ci_events import UNKNOWN_EVENT
 from dynobox.records.errors import DynoboxError
 from dynobox.records.plan import GateRules, Plan, PlannedTier, PlannedTrial
-from dynobox.records.results import Attempt, Claim, Finding, Outcome, TierVerdict, TrialResult, grouped
+from dynobox.records.results import (
+    Attempt,
+    Claim,
+    Finding,
+    GateWarning,
+    Outcome,
+    TierVerdict,
+    TrialResult,
+    grouped,
+)
 from dynobox.records.source import unknown_name
 from dynobox.records.status import ClaimStatus, SkipKind, Status, Verdict
 
@@ -60,10 +73,15 @@ def gate(
 
 def already_fails(plan: Plan, tier: str, results: Sequence[TrialResult], shard: int | None) -> bool:
     """Whether a tier that this shard has finished cannot pass, whatever the other shards report."""
-    # Against itself nothing has regressed: that is left to the final gate.
     attempt = Attempt(plan.id, shard, 1, results, planned_on=plan.checkout)
-    outcome = gate(plan, [attempt], tiers=[tier], shard=shard, baseline=results)
+    outcome = gate(without_regression(plan), [attempt], tiers=[tier], shard=shard)
     return outcome.tiers[tier].verdict is Verdict.FAILED
+
+
+def without_regression(plan: Plan) -> Plan:
+    """For a verdict that leaves `noRegression` to the final gate."""
+    tiers = (replace(x, gate=x.gate and replace(x.gate, no_regression=False)) for x in plan.tiers)
+    return replace(plan, tiers=tuple(tiers))
 
 
 def _verdicts(
@@ -101,21 +119,41 @@ def _verdicts(
         if tier.gate and not unmet:
             hidden = (merged.overruled.get(each.trial) for each in results if not each.cell.baseline)
             reasons += rule.skips(list(filter(None, hidden)), tier.gate, plan.shards)
-        reasons += (
-            regressions(results, baseline) if tier.gate and tier.gate.no_regression and shard is None else ()
-        )
+        drop, warnings = Regression(), list[GateWarning]()
+        if tier.gate and shard is None:
+            drop = regression(name, tier.gate, results, baseline) if tier.gate.no_regression else drop
+            reasons += drop.reasons
+            warnings = list(map(GateWarning, drop.warnings))
+            excused = tolerated(results, tier.gate, drop.trials)
+            carried = {trial for trial, why in excused.items() if why is WITHIN_THRESHOLDS}
+            warnings += known.dead_cells(results, tier.gate, carried)
+            reasons += not_cleared(
+                [x for x in results if x.trial in merged.standing and x.trial not in excused]
+            )
         verdict = Verdict.ADVISORY if tier.gate is None else Verdict.FAILED if reasons else Verdict.PASSED
         if verdict is Verdict.FAILED:
             blockers[name] = unmet or [name]
         unproven = not any(map(_counts, results)) and not stands_in(spared.get(name, 0), results, _counts)
         if verdict is Verdict.PASSED and shard is None and unproven:
             verdict, reasons = Verdict.ADVISORY, ["no trial was judged, which minJudged 0 allows"]
+            if any(each.cell.expect_fail and each.status.judged for each in results):
+                reasons = [known.ONLY_KNOWN]
         if shard is not None:
             reasons.append(f"this is only the view of {shard_names([shard], plan.shards)}; the gate decides")
         # One shard sees too few of the models to lay blame.
         blame = assign_blame(results, tier.gate or GateRules())[0] if shard is None else ()
-        flaky = tuple(result.trial for result in results if merged.flaky(result))
-        verdicts[name] = TierVerdict(verdict, tuple(reasons), blame, flaky, spend_of(results))
+        flaky = [merged.replaced(result) for result in results if merged.flaky(result)]
+        verdicts[name] = TierVerdict(
+            verdict,
+            tuple(reasons),
+            blame,
+            tuple(each.trial for each in flaky),
+            spend_of(results),
+            warnings=tuple(warnings),
+            fixed=tuple(each.trial for each in known.fixed(results, elsewhere[name])),
+            regressed=drop.trials,
+            replaced=tuple(map(replaced_failure, flaky)),
+        )
     return verdicts
 
 
@@ -132,14 +170,18 @@ def _broken_rules(
     gated = [result for result in results if not result.cell.baseline]
     if blocked:  # the failed tier is the reason; the skips that follow from it add nothing
         gated = [result for result in gated if not (result.skip and result.skip.kind is SkipKind.NEEDS)]
-    assumed = [_passing(trial) for trial in elsewhere if not trial.cell.baseline]
+    assumed = [_passing(trial) for trial in elsewhere if trial.cell.rated]
     excused = assign_blame([*gated, *assumed], rules)[1] if rules.block_on == "harness" else ()
     judged = [result for result in gated if result.status.judged]
-    counted = [result for result in judged if result.trial not in excused]
+    counted = [result for result in judged if result.cell.rated and result.trial not in excused]
 
     reasons = [*rule.unfinished(results, shards), *rule.critical(judged, shards)]
     seen = sum(map(_counts, gated)) + len(assumed) + stands_in(spared, gated, _counts)
     pooled = [] if blocked else list(rule.enough(seen, rules))
+    if known.only_known(gated, elsewhere):
+        pooled = []
+    reasons += known.not_as_expected(gated, elsewhere)
+    pooled += rule.own_rates([*counted, *assumed], shards)
     if rule.has_thresholds(rules):
         pooled += rule.thresholds([*counted, *assumed], rules, shards)
     else:
@@ -153,7 +195,7 @@ def _counts(result: TrialResult) -> bool:
     """A trial of `check` that skips for one thing has still judged the others."""
     shown = any(each.planned.thing and each.finding.status is ClaimStatus.PASSED for each in result.claims)
     partly = result.status is Status.SKIPPED and shown and not result.provider_down
-    return (result.status.judged or partly) and not result.cell.baseline
+    return (result.status.judged or partly) and result.cell.rated
 
 
 def _passing(trial: PlannedTrial) -> TrialResult:

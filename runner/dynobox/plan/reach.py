@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from dynobox.assertions.when import When
 from dynobox.plan.cells import cells_of, matrix_size
+from dynobox.plan.entries import idle_entries
 from dynobox.records.errors import UsageError
 from dynobox.records.plan import Cell, Filters, ScenarioRef
 from dynobox.records.source import Problem, Source
@@ -26,6 +27,7 @@ def unreached(suite: Suite, filters: Filters) -> tuple[Problem, ...]:
         backends=filters.backends,
     )
     views, found, room = {Filters(), flags}, list[Problem](), _MOST_CELLS
+    found += idle_entries(suite, filters, views, room)
     conditional = suite.whole and any(
         claim.when for each in suite.config.settings for claim in each.assertions
     )

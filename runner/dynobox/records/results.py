@@ -8,7 +8,7 @@ from typing import Literal, TypeVar
 from dynobox.records.events import Usage
 from dynobox.records.money import Spend
 from dynobox.records.plan import Cell, Checkout, Plan, PlannedClaim, PlannedTrial, Skip
-from dynobox.records.source import Problem
+from dynobox.records.source import Source
 from dynobox.records.sparse import SPARSE
 from dynobox.records.status import ClaimStatus, SkipKind, Status, Verdict
 from dynobox.records.trouble import Outage
@@ -127,6 +127,12 @@ class TrialResult:
         return self.status is Status.SKIPPED and self.skip is not None and self.skip.kind is SkipKind.PROVIDER
 
     @property
+    def provider_failed(self) -> bool:
+        """The provider refused it or, before there were `provider` skips, was down. Only its words tell."""
+        causes = ("the provider kept failing, so ", "the provider refused the request, so ")
+        return self.status is Status.HARNESS_FAILED and "".join(self.diagnostics[:1]).startswith(causes)
+
+    @property
     def duration_ms(self) -> int:
         return self.timing.get("totalMs", 0)
 
@@ -211,15 +217,31 @@ class EarlyStop:
 
 
 @dataclass(frozen=True, slots=True)
+class GateWarning:
+    """Something that the gate let through."""
+
+    message: str
+    source: Source | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class ReplacedFailure:
+    trial: str
+    attempt: int
+    cause: str
+
+
+@dataclass(frozen=True, slots=True)
 class TierVerdict:
     verdict: Verdict
     reasons: tuple[str, ...] = ()
     blame: tuple[Blame, ...] = ()
     flaky: tuple[str, ...] = ()  # trials whose failure a later attempt replaced
     spend: Spend | None = None
-    warnings: tuple[Problem, ...] = field(default=(), metadata=SPARSE)  # of what the gate let through
+    warnings: tuple[GateWarning, ...] = field(default=(), metadata=SPARSE)
     fixed: tuple[str, ...] = field(default=(), metadata=SPARSE)  # trials that passed against `expectFail`
     regressed: tuple[str, ...] = field(default=(), metadata=SPARSE)  # failures that `noRegression` blocks
+    replaced: tuple[ReplacedFailure, ...] = field(default=(), metadata=SPARSE)  # one for each of `flaky`
     stopped: EarlyStop | None = field(default=None, metadata=SPARSE)
 
 
