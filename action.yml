@@ -23,19 +23,26 @@ inputs:
     description: Used only to post the comment, to read the default branch's artifacts and to fetch the base commit
     default: ${{ github.token }}
   path:
-    description: Scenario file or folder, or the folder to check, relative to working-directory. Default is that folder
+    description: Scenario files or folders, one a line, or the folder to check, relative to working-directory. Default is that folder
   tiers:
     description: Tiers to run, separated by commas or lines. Default is all
   scenarios:
     description: Globs on scenario names or ids, separated by commas or lines. Default is all
+  tags:
+    description: Only scenarios with one of these tags, separated by commas or lines
+  changed:
+    description: On a pull request or in a merge queue, run only what the change affects. auto, or the branch or commit to compare with
   harnesses:
-    description: Harnesses that replace those of the suite, separated by commas or lines
+    description: Harnesses that replace those of the suite, as HARNESS or HARNESS@VERSION, separated by commas or lines
   models:
     description: One model for all harnesses, or one for each in the same order
   iterations:
     description: Trials for each cell
   jobs:
     description: Trials that run at once
+  fail-fast:
+    description: Stop this job's trials once the run is certain to fail
+    default: "false"
   keep:
     description: Whose evidence to keep, one of failed, all and none
   baseline:
@@ -45,6 +52,9 @@ inputs:
     default: "false"
   history:
     description: Upload a dashboard of the default branch's runs as an artifact
+    default: "false"
+  save-run:
+    description: Post a summary to the dashboard server in DYNOBOX_API_URL or DYNOBOX_UPLOAD_URL
     default: "false"
   install:
     description: Install the pinned agent CLIs that the plan needs
@@ -63,7 +73,7 @@ outputs:
     description: From plan, JSON for strategy.matrix. Each entry has shard and runsOn
     value: ${{ steps.dynobox.outputs.matrix }}
   trials:
-    description: From plan, the number of trials. With 0, no shard needs to start
+    description: From plan, the number of trials, without the unaffected ones. With 0, no shard needs to start
     value: ${{ steps.dynobox.outputs.trials }}
   verdict:
     description: failed when the step is red, else passed, advisory or not-run
@@ -175,17 +185,21 @@ runs:
         DYNOBOX_INPUT_PATH: ${{ inputs.path }}
         DYNOBOX_INPUT_TIERS: ${{ inputs.tiers }}
         DYNOBOX_INPUT_SCENARIOS: ${{ inputs.scenarios }}
+        DYNOBOX_INPUT_TAGS: ${{ inputs.tags }}
+        DYNOBOX_INPUT_CHANGED: ${{ inputs.changed }}
         DYNOBOX_INPUT_HARNESSES: ${{ inputs.harnesses }}
         DYNOBOX_INPUT_MODELS: ${{ inputs.models }}
         DYNOBOX_INPUT_ITERATIONS: ${{ inputs.iterations }}
         DYNOBOX_INPUT_SHARDS: ${{ inputs.shards }}
         DYNOBOX_INPUT_SHARD: ${{ inputs.shard }}
         DYNOBOX_INPUT_JOBS: ${{ inputs.jobs }}
+        DYNOBOX_INPUT_FAIL_FAST: ${{ inputs.fail-fast }}
         DYNOBOX_INPUT_KEEP: ${{ inputs.keep }}
         DYNOBOX_INPUT_DEADLINE: ${{ inputs.deadline }}
         DYNOBOX_INPUT_BASELINE: ${{ inputs.baseline }}
         DYNOBOX_INPUT_REBASELINE: ${{ inputs.rebaseline }}
         DYNOBOX_INPUT_HISTORY: ${{ inputs.history }}
+        DYNOBOX_INPUT_SAVE_RUN: ${{ inputs.save-run }}
         DYNOBOX_INPUT_INSTALL: ${{ inputs.install }}
         DYNOBOX_INPUT_NAME: ${{ inputs.name }}
         DYNOBOX_INPUT_UPLOAD: ${{ inputs.upload }}
@@ -208,6 +222,15 @@ runs:
         pattern: ${{ steps.begin.outputs.results }}
         path: ${{ steps.begin.outputs.work }}/results
 
+    - id: earlier
+      name: Download the earlier attempts
+      if: steps.begin.outputs.earlier != ''
+      continue-on-error: true
+      uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
+      with:
+        pattern: ${{ steps.begin.outputs.earlier }}
+        path: ${{ steps.begin.outputs.work }}/earlier
+
     # A step that gets the token loads no suite, and never runs beside a trial.
     - id: recall
       name: Fetch the baseline and history
@@ -217,6 +240,16 @@ runs:
         DYNOBOX_WORK: ${{ steps.begin.outputs.work }}
         DYNOBOX_INPUT_TOKEN: ${{ inputs.token }}
       run: exec "$RUNNER_TEMP/dynobox-runner/bin/python" -I -u -m dynobox action recall 2>&1
+
+    - id: base
+      name: Fetch the base commit
+      if: steps.begin.outputs.base != ''
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      env:
+        DYNOBOX_WORK: ${{ steps.begin.outputs.work }}
+        DYNOBOX_INPUT_TOKEN: ${{ inputs.token }}
+      run: exec "$RUNNER_TEMP/dynobox-runner/bin/python" -I -u -m dynobox action base 2>&1
 
     - id: timings
       name: Restore timings
@@ -275,6 +308,16 @@ runs:
       env:
         DYNOBOX_WORK: ${{ steps.begin.outputs.work }}
       run: exec "$RUNNER_TEMP/dynobox-runner/bin/python" -I -u -m dynobox action equip 2>&1
+
+    - id: rerun
+      name: Take over the earlier attempt
+      if: steps.begin.outputs.earlier != ''
+      continue-on-error: true
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      env:
+        DYNOBOX_WORK: ${{ steps.begin.outputs.work }}
+      run: exec "$RUNNER_TEMP/dynobox-runner/bin/python" -I -u -m dynobox action rerun 2>&1
 
     - id: dynobox
       name: Run dynobox

@@ -67,8 +67,8 @@ class Run:
         for name in ("recall", "base"):
             if name in outputs:
                 outputs = step(name, DYNOBOX_INPUT_TOKEN=github.TOKEN)
-        for name in ("clis", "perform"):
-            if name == "perform" or "install" in outputs:
+        for name, wanted in (("clis", "install"), ("rerun", "earlier"), ("perform", "work")):
+            if wanted in outputs:
                 outputs = step(name)
         if "recall" in outputs:
             step("remember", DYNOBOX_OWN_RUN=outputs.get("own-run", ""))

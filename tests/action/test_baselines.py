@@ -222,7 +222,6 @@ def renewed(tmp_path, results, *, now=0, **rules):
     ("second", "expected"),
     [
         ("passed", ["abc", ""]),
-        ("unaffected", ["c", "ab"]),  # the plan does not bear it out, so the tier is red
         ("quota", ["ac", "b"]),
         ("provider", ["c", "ab"]),
         ("decided", ["", "ab"]),

@@ -54,13 +54,13 @@ def test_a_cancelled_job_signals_dynobox_and_still_uploads():
 
 def test_every_input_reaches_the_runner_under_its_own_name():
     names = set(ACTION["inputs"]) - {"working-directory", "token"}
-    env = {f"DYNOBOX_INPUT_{name.upper()}": f"${{{{ inputs.{name} }}}}" for name in names}
+    env = {f"DYNOBOX_INPUT_{name.upper().replace('-', '_')}": f"${{{{ inputs.{name} }}}}" for name in names}
     assert BY_ID["begin"]["env"] == env
     assert [step for step in STEPS if env.keys() & step.get("env", {})] == [BY_ID["begin"]]
 
 
 def test_only_steps_that_load_no_suite_get_the_token():
-    assert [step["id"] for step in STEPS if "token" in str(step).lower()] == ["recall", "comment"]
+    assert [step["id"] for step in STEPS if "token" in str(step).lower()] == ["recall", "base", "comment"]
 
 
 @pytest.mark.parametrize(

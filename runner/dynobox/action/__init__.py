@@ -13,9 +13,11 @@ from dynobox.records.errors import DynoboxError, UsageError
 STEPS = {
     "begin": "transfer:begin",
     "recall": "recall:recall",
+    "base": "base:fetch_base",
     "clis": "clis:name_cache",
     "fetch": "clis:fetch",
     "equip": "machine:equip",
+    "rerun": "rerun:take_over",
     "perform": "perform:perform",
     "remember": "remember:remember",
     "finish": "transfer:finish",

@@ -10,18 +10,24 @@ from dynobox.records.errors import UsageError
 from dynobox.records.plan import SCRIPTED
 
 _PREFIX, _SAVED = "DYNOBOX_INPUT_", "inputs.json"
-_LISTS = {"tiers": "--tier", "scenarios": "--scenario", "harnesses": "--harness", "models": "--model"}
-_PLANNING = ("scenarios", "harnesses", "models", "iterations")
+_LISTS = {
+    "tiers": "--tier",
+    "scenarios": "--scenario",
+    "tags": "--tag",
+    "harnesses": "--harness",
+    "models": "--model",
+}
+_PLANNING = ("scenarios", "tags", "harnesses", "models", "iterations")
 AUTO = "auto"
-_GATING = ("baseline", "rebaseline", "history")
+_GATING = ("baseline", "rebaseline", "history", "save-run")
 _RUNNING = ("jobs", "keep", "deadline")
-_SWITCHES = ("rebaseline", "history")  # false unless given
+_SWITCHES = ("rebaseline", "history", "save-run", "fail-fast")  # false unless given
 # An input that a command would pass over is refused: its author expects it to have an effect.
 _UNUSED = {
     "": ("shards", "shard"),
-    "plan": ("shard", *_GATING, *_RUNNING),
-    "run": ("shards", *_GATING),
-    "gate": ("path", "shards", "shard", *_PLANNING, *_RUNNING),
+    "plan": ("shard", "fail-fast", *_GATING, *_RUNNING),
+    "run": ("shards", "changed", *_GATING),
+    "gate": ("path", "shards", "shard", "changed", "fail-fast", *_PLANNING, *_RUNNING),
 }
 
 
@@ -38,7 +44,7 @@ class Inputs:
         (work / _SAVED).write_text(json.dumps(given), encoding="utf-8")
 
     def text(self, name: str) -> str:
-        return self._env.get(_PREFIX + name.upper(), "").strip()
+        return self._env.get(_PREFIX + name.upper().replace("-", "_"), "").strip()
 
     def items(self, name: str) -> list[str]:
         return [item.strip() for item in re.split(r"[,\n]", self.text(name)) if item.strip()]
@@ -102,6 +108,9 @@ class Inputs:
     def values(self, *names: str) -> list[str]:
         return [f"--{name}={self.text(name)}" for name in names if self.text(name)]
 
+    def switches(self, *names: str) -> list[str]:
+        return [f"--{name}" for name in names if self.flag(name, "false")]
+
     def filters(self) -> list[str]:
         lists = [f"{flag}={item}" for name, flag in _LISTS.items() for item in self.items(name)]
         return lists + self.values("iterations")
@@ -109,8 +118,12 @@ class Inputs:
     def baseline(self) -> list[str]:
         return [] if self.auto_baseline else self.values("baseline")
 
+    def paths(self) -> list[str]:
+        """One a line, since a file's name may have a comma."""
+        return [line.strip() for line in self.text("path").split("\n") if line.strip()]
+
     def path(self) -> list[str]:
-        return ["--", self.text("path")] if self.text("path") else []
+        return ["--", *self.paths()] if self.paths() else []
 
 
 def plan_arguments(inputs: Inputs, out: Path) -> list[str]:
@@ -121,5 +134,9 @@ def plan_arguments(inputs: Inputs, out: Path) -> list[str]:
 
 def run_arguments(inputs: Inputs, out: Path) -> list[str]:
     install = ["--install"] if inputs.flag("install") else []
-    values = [*inputs.values(*_RUNNING, "name"), *inputs.baseline()]
+    values = [
+        *inputs.values(*_RUNNING, "name"),
+        *inputs.baseline(),
+        *inputs.switches("fail-fast", "save-run"),
+    ]
     return [*inputs.filters(), *values, *install, f"--out={out}", *inputs.path()]

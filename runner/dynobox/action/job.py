@@ -28,6 +28,11 @@ class Job:
         return self.work / "run"
 
     @property
+    def earlier(self) -> Path:
+        """In a re-run, the results of this job's earlier attempts."""
+        return self.work / "earlier"
+
+    @property
     def recalled(self) -> Path:
         """The state that the default branch's runs have left. It is absent when that could not be read."""
         return self.work / "recalled"

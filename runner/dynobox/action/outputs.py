@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 
-from dynobox.records.plan import Plan
+from dynobox.records.plan import Plan, PlannedTrial
 from dynobox.records.status import Status, Verdict
 from dynobox.store.folder import GATE, JUNIT, RESULTS
 from dynobox.store.stream import read_results
@@ -14,11 +14,16 @@ from dynobox.store.stream import read_results
 DEFAULT_RUNNER = "ubuntu-latest"
 
 
+def due_trials(plan: Plan) -> list[PlannedTrial]:
+    """The gate takes the unaffected ones from the plan, so no job starts for them."""
+    return [trial for trial in plan.trials if not trial.unaffected]
+
+
 def matrix(plan: Plan) -> str:
     """No text of the suite but labels: GitHub drops an output that happens to hold a masked value."""
     labels = [shard.runs_on for shard in plan.layout] or [()] * plan.shards
     # GitHub takes an empty matrix for an error, so a plan with no trial still has one entry.
-    used = {trial.shard for trial in plan.trials} or {1}
+    used = {trial.shard for trial in due_trials(plan)} or {1}
     entries = [
         {"shard": number, "runsOn": list(each) if len(each) > 1 else (each or (DEFAULT_RUNNER,))[0]}
         for number, each in enumerate(labels, 1)

@@ -7,12 +7,13 @@ from pathlib import Path
 
 import click
 
+from dynobox.action.base import changed_flag
 from dynobox.action.inputs import plan_arguments, run_arguments
 from dynobox.action.job import Job
-from dynobox.action.outputs import matrix, result_outputs
+from dynobox.action.outputs import due_trials, matrix, result_outputs
 from dynobox.records.errors import DynoboxError, UsageError
 from dynobox.records.status import Verdict
-from dynobox.store.folder import GATE, RESULTS
+from dynobox.store.folder import GATE, PLAN, RESULTS
 from dynobox.store.plans import read_plan
 
 
@@ -28,12 +29,14 @@ def _exit_code(name: str, arguments: list[str]) -> int:
 
 def _plan(job: Job) -> int:
     file = job.folder / f"plan-{job.attempt}.json"
-    code = _exit_code("plan", [f"--timings={job.timings}", *plan_arguments(job.inputs, file)])
+    code = _exit_code(
+        "plan", [f"--timings={job.timings}", *changed_flag(job), *plan_arguments(job.inputs, file)]
+    )
     plan = read_plan(file)
     if code:
         causes = [f"{each.source.file}: {each.message}" for each in plan.problems]
         raise DynoboxError("the plan cannot pass: " + ("; ".join(causes) or "no scenario matched"))
-    job.output({"matrix": matrix(plan), "trials": str(len(plan.trials)), "verdict": Verdict.PASSED})
+    job.output({"matrix": matrix(plan), "trials": str(len(due_trials(plan))), "verdict": Verdict.PASSED})
     return 0
 
 
@@ -53,6 +56,12 @@ def _found_baseline(job: Job) -> list[str]:
 def _run(job: Job) -> int:
     shard = job.inputs.shard
     part = [f"--plan={_given_plan(job)}", f"--shard={shard}"] if shard else []
+    if (job.folder / PLAN).exists():  # its plan knows what has changed
+        part.append("--resume")
+    else:
+        part += changed_flag(job)
+    if job.earlier.exists() and not shard:  # a shard's gate sees every attempt
+        part.append(f"--replaces={job.earlier}")
     name = "check" if job.inputs.checks else "run"
     return _exit_code(
         name,
@@ -63,7 +72,12 @@ def _run(job: Job) -> int:
 def _gate(job: Job) -> int:
     plan, results = _given_plan(job), job.work / "results"
     results.mkdir(exist_ok=True)  # no shard may have reported
-    flags = [*job.inputs.filters(), *job.inputs.baseline(), *_found_baseline(job)]
+    flags = [
+        *job.inputs.filters(),
+        *job.inputs.baseline(),
+        *_found_baseline(job),
+        *job.inputs.switches("save-run"),
+    ]
     code = _exit_code("gate", [f"--plan={plan}", f"--out={job.folder}", *flags, str(results)])
     with suppress(OSError):  # timings only balance shards
         shutil.rmtree(job.timings, ignore_errors=True)

@@ -23,6 +23,10 @@ def begin(job: Job) -> int:
         outputs["plans"] = artifact_name(job.name, "plan") + ".*"
     if command == "gate":
         outputs["results"] = artifact_name(job.name, "results") + ".shard-*"
+    if command in ("", "run") and job.attempt != "1" and job.inputs.flag("upload"):
+        outputs["earlier"] = run_artifact(job.name, "results", shard, "") + "[0-9]*"
+    if job.inputs.text("changed"):
+        outputs["base"] = "true"
     if command in ("run", "gate"):
         outputs["artifacts"] = Upload.SHARD if shard else Upload.GATE
     else:
@@ -43,7 +47,8 @@ def finish(job: Job) -> int:
     """A step of its own, so that a run that was killed still uploads what it had written."""
     add_to_summary(job)
     staged = stage(job.folder, job.work / "upload")
-    job.output({"run-dir": str(staged.get("evidence") or staged.get("results") or "")})
+    if job.inputs.command != "plan":
+        job.output({"run-dir": str(staged.get("evidence") or staged.get("results") or "")})
     if not job.inputs.flag("upload"):
         return 0
     for kind, path in staged.items():

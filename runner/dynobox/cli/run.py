@@ -32,7 +32,7 @@ from dynobox.records.errors import UsageError
 from dynobox.records.plan import Filters
 from dynobox.report.base import Verbosity
 from dynobox.report.registry import reporters
-from dynobox.store.attempts import shard_and_attempt
+from dynobox.store.attempts import find_attempts, shard_and_attempt
 from dynobox.store.folder import PLAN
 from dynobox.store.plans import read_plan
 from dynobox.suite.keys.fields import seconds
@@ -72,6 +72,13 @@ _OPTIONS: tuple[Decorator, ...] = (
     ),
     click.option(
         "--attempt", type=click.IntRange(min=1), default=1, help="Higher than that of the run it replaces."
+    ),
+    click.option(
+        "--replaces",
+        type=click.Path(exists=True, file_okay=False, path_type=Path),
+        callback=lambda _ctx, _param, folder: find_attempts([folder]) if folder else (),
+        metavar="DIR",
+        help="Lower attempts of this run, whose failures count as they do in `dynobox gate`.",
     ),
     click.option(
         "--deadline", type=seconds, metavar="DURATION", help="Stop in order after this long, such as 20m."

@@ -18,6 +18,7 @@ from dynobox.engine.retries import Results, with_retries
 from dynobox.engine.scheduler import schedule
 from dynobox.engine.scratch import scratch_folder
 from dynobox.engine.signals import Signals
+from dynobox.gate.checkouts import of_the_plans_commit
 from dynobox.gate.verdict import already_fails, gate
 from dynobox.plan.budgets import evenly
 from dynobox.records.errors import ANY_FAULT, ExitCode
@@ -47,6 +48,7 @@ class RunOptions:
     deadline: float | None = None
     resume: bool = False
     baseline: Sequence[TrialResult] | None = None
+    replaces: Sequence[Attempt] = ()
     may_stop: bool = False  # whether `stopEarly` and `fail_fast` count; an analysis needs every result
     fail_fast: bool = False
 
@@ -93,7 +95,13 @@ class Run:
     def _gated(self, *tiers: str) -> Outcome:
         plan, options = self._plan, self._options
         attempt = Attempt(plan.id, self._shard, options.attempt, self._results, planned_on=plan.checkout)
-        return gate(plan, [attempt], tiers=tiers, shard=self._shard, baseline=options.baseline)
+        earlier = (
+            each
+            for each in options.replaces
+            if each.plan == plan.id and 0 < each.number < attempt.number and each.shard == self._shard
+        )
+        attempts = [*of_the_plans_commit(plan, list(earlier))[0], attempt]
+        return gate(plan, attempts, tiers=tiers, shard=self._shard, baseline=options.baseline)
 
     def _regressed(self, tier: PlannedTier) -> bool:
         """That shows only once a tier has ended."""

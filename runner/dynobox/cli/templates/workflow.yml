@@ -31,6 +31,7 @@ jobs:
         with:
           command: plan
           shards: 3
+          changed: auto # a pull request runs what it affects, and a push runs everything
 
   run:
     name: shard ${{ matrix.shard }}

@@ -1,0 +1,49 @@
+"""A re-run job takes over what its earlier attempt judged, if that left some trials unjudged."""
+
+import shutil
+from pathlib import Path
+
+import click
+
+from dynobox.action.job import Job
+from dynobox.action.notes import note
+from dynobox.action.project import load_project
+from dynobox.engine.resume import run_earlier
+from dynobox.records.errors import DynoboxError
+from dynobox.records.status import Status
+from dynobox.store.attempts import find_attempts
+from dynobox.store.folder import ATTEMPT, PLAN, RESULTS
+from dynobox.text import counted
+
+
+def take_over(job: Job) -> int:
+    """Leaves the run folder ready for `--resume`, or else empty."""
+    attempts = [each for each in find_attempts([job.earlier]) if 0 < each.number < int(job.attempt)]
+    if not attempts:
+        note(
+            job, "GitHub has no results of an earlier attempt, so every trial runs and only this one counts."
+        )
+        return 0
+    last = max(attempts, key=lambda each: each.number)
+    try:
+        project = load_project(job)
+    except (DynoboxError, click.ClickException):
+        return 0  # the run meets the same fault, and reports it
+    due = {
+        each.id for each in project.plan.trials if job.inputs.shard in (None, each.shard) and not each.skip
+    }
+    unfinished = (Status.MISSING, Status.INTERRUPTED)
+    ended = {each.trial for each in last.results if not (each.status in unfinished or each.provider_down)}
+    if last.plan != project.plan.id or due <= ended:
+        return 0
+    try:
+        done = run_earlier(Path(last.folder), project, int(job.attempt)).done
+    except DynoboxError as error:
+        why = str(error).replace(last.folder, f"attempt {last.number}").rpartition(";")[0]
+        note(job, f"Every trial runs again, because {why}.")
+        return 0
+    job.folder.mkdir()
+    for name in (RESULTS, ATTEMPT, PLAN):
+        shutil.copyfile(Path(last.folder, name), job.folder / name)
+    note(job, f"Kept {counted(len(done), 'judged trial')} of attempt {last.number}. Only the rest run again.")
+    return 0

@@ -1,0 +1,92 @@
+"""What a re-run job pays for, and what still counts of the attempts before it."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.action.runs import Run
+from tests.packaging.checkout import commit_all, write
+
+
+@pytest.fixture
+def run(server, tmp_path):
+    """Each trial notes its name, and fails while a file of that name exists."""
+    scenarios = [
+        {"name": name, "tags": [name], "run": f"cd '{tmp_path}'; printf {name} >> ran; test ! -e {name}"}
+        for name in "abc"
+    ]
+    files = {"a.dyno.yaml": json.dumps({"name": "x", "scenarios": scenarios}), "code": ""}
+    return Run(server, commit_all(write(tmp_path / "checkout", files)), 1)
+
+
+def ran(tmp_path):
+    names = "".join(sorted((tmp_path / "ran").read_text()))
+    (tmp_path / "ran").unlink()
+    return names
+
+
+def first_attempt(run, tmp_path, inputs, *, killed):
+    """A killed job has uploaded the results up to then, and no verdict."""
+    if inputs:
+        run.job("plan")
+    artifact = run.store / run.job(**inputs, jobs=1)["results-name"]
+    if killed:
+        lines = (artifact / "results.ndjson").read_text().splitlines(keepends=True)
+        (artifact / "results.ndjson").write_text("".join(lines[:2]))
+        (artifact / "gate.json").unlink()
+    assert ran(tmp_path) == "abc"
+    return artifact
+
+
+FORMS = pytest.mark.parametrize("inputs", [{}, {"command": "run", "shard": 1}], ids=["one job", "shard"])
+
+
+@FORMS
+@pytest.mark.parametrize(("killed", "again", "verdict"), [(True, "c", "failed"), (False, "abc", "passed")])
+def test_only_an_unfinished_attempt_is_resumed(run, tmp_path, inputs, killed, again, verdict):
+    (tmp_path / "a").touch()
+    first_attempt(run, tmp_path, inputs, killed=killed)
+    (tmp_path / "a").unlink()
+    job = run.again().job(**inputs)
+    assert (ran(tmp_path), "Kept 2 judged trials" in job["summary"]) == (again, killed), job["log"]
+    last = run.job("gate") if inputs else job
+    assert (last["verdict"], "flaky" in last["summary"].lower()) == (verdict, not killed), last["log"]
+    assert ("evidence." + "shard-1." * bool(inputs) + "1" in last["summary"]) == killed
+    assert run.again().job(**inputs)["verdict"] == "passed"
+
+
+@FORMS
+def test_an_attempt_on_other_files_is_not_resumed(run, tmp_path, inputs):
+    first_attempt(run, tmp_path, inputs, killed=True)
+    write(run.checkout, {"code": "built anew"})
+    job = run.again().job(**inputs)
+    assert (job["verdict"], ran(tmp_path), "code has changed" in job["summary"]) == ("passed", "abc", True)
+
+
+def test_one_job_holds_to_allow_flaky_while_github_has_the_earlier_attempt(run, tmp_path):
+    write(run.checkout, {"dynobox.yaml": "tiers: {t: {gate: {allowFlaky: false}}}"})
+    (tmp_path / "a").touch()
+    artifact = first_attempt(run, tmp_path, {}, killed=False)
+    (tmp_path / "a").unlink()
+    for _ in range(2):
+        job = run.again().job()
+        assert (job["verdict"], "allowFlaky" in job["tiers"]) == ("failed", True), job["log"]
+    shutil.rmtree(artifact.parent)
+    job = run.again().job()
+    assert (job["verdict"], "no results of an earlier attempt" in job["summary"]) == ("passed", True)
+
+
+def test_tags_and_fail_fast_reach_the_run(run, tmp_path):
+    (tmp_path / "b").touch()
+    run.job(tags="b, c", fail_fast="true", jobs=1)
+    assert ran(tmp_path) == "b"
+
+
+def test_run_dir_is_a_run_folder_for_each_command_that_has_results(run, tmp_path):
+    (tmp_path / "a").touch()
+    assert "run-dir" not in run.job("plan")
+    for job in (run.job("run", shard=1), run.job("gate"), run.job(name="whole")):
+        kept = {file.name for file in Path(job["run-dir"]).iterdir()}
+        assert kept >= {"plan.json", "results.ndjson", "gate.json", "summary.md"}
