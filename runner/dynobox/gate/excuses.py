@@ -77,18 +77,16 @@ def assign_blame(results: Iterable[TrialResult], rules: GateRules) -> tuple[tupl
         if not failures:
             continue
         flawless = any(all(trial.status is Status.PASSED for trial in trials) for trials in models)
-        excusable = [
-            trial.trial
-            for trial in failures
-            if flawless
-            and rules.block_on == "harness"
-            and trial.status is Status.ASSERTION_FAILED
-            and not trial.critical_misses
-        ]
-        excused.update(excusable)
+        let_off = [x.trial for x in failures if flawless and rules.block_on == "harness" and excusable(x)]
+        excused.update(let_off)
         failed_cells = tuple(dict.fromkeys(trial.cell for trial in failures))
-        blames.append(Blame(failed_cells, _culprit(models), len(excusable) == len(failures)))
+        blames.append(Blame(failed_cells, _culprit(models), len(let_off) == len(failures)))
     return tuple(blames), excused
+
+
+def excusable(result: TrialResult) -> bool:
+    """By `blockOn: harness`, if another model never failed."""
+    return result.status is Status.ASSERTION_FAILED and not result.critical_misses
 
 
 def _culprit(models: list[list[TrialResult]]) -> Literal["harness", "model", "undetermined"]:

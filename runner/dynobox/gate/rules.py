@@ -9,7 +9,7 @@ from dynobox.gate.skips import forbidden_skip
 from dynobox.gate.statistics import score
 from dynobox.records.plan import Cell, GateRules
 from dynobox.records.results import TrialResult, grouped
-from dynobox.records.status import Status
+from dynobox.records.status import ClaimStatus, Status
 from dynobox.text import counted, percent
 
 _FAILURES = {
@@ -71,6 +71,13 @@ def _why(result: TrialResult) -> str:
     if skip.broken_promise:
         return f"for a capability that the harness or backend declares: {skip.reason}"
     return f"as {skip.kind}, which is not in allowSkips: {skip.reason}"
+
+
+def counts_as_judged(result: TrialResult) -> bool:
+    """A trial of `check` that skips for one thing has still judged the others."""
+    shown = any(each.planned.thing and each.finding.status is ClaimStatus.PASSED for each in result.claims)
+    partly = result.status is Status.SKIPPED and shown and not result.provider_down
+    return (result.status.judged or partly) and result.cell.rated
 
 
 def enough(judged: int, rules: GateRules) -> Iterator[str]:

@@ -1,15 +1,17 @@
 """Which skips a gate accepts."""
 
-from dynobox.records.plan import GateRules, Plan, PlannedTrial
-from dynobox.records.results import TrialResult
-from dynobox.records.status import ClaimStatus, Status
+from collections.abc import Sequence
+
+from dynobox.records.plan import GateRules, Plan, PlannedTier, PlannedTrial
+from dynobox.records.results import EarlyStop, TrialResult
+from dynobox.records.status import ClaimStatus, Status, Verdict
 from dynobox.suite.affected import effect_of
 
 
 def forbidden_skip(result: TrialResult, rules: GateRules) -> bool:
-    """No `unaffected` result comes this far unless it is confirmed."""
+    """No `unaffected` result comes this far unless it is confirmed, and `checked_stop` rules on `decided`."""
     skip = result.skip
-    return result.status is Status.SKIPPED and (
+    return (result.status is Status.SKIPPED and not result.decided) and (
         skip is None or skip.broken_promise or not (skip.kind in rules.allow_skips or result.unaffected)
     )
 
@@ -20,6 +22,18 @@ def confirmed_unaffected(plan: Plan) -> set[str]:
         return set()
     spared = {each.scenario for each in plan.changes.uses} - effect_of(plan.changes).reasons.keys()
     return {each.id for each in left_out if each.cell.scenario_key in spared}
+
+
+def checked_stop(tier: PlannedTier, results: Sequence[TrialResult], certain: Verdict | None) -> EarlyStop:
+    """`certain` is the verdict that every ending of the tier's open trials would give, if there is one."""
+    skips = [each.skip for each in results if each.skip and each.decided]
+    counts = sum(each.status.judged for each in results), len(skips)
+    if certain is Verdict.FAILED:
+        return EarlyStop("lost", *counts)
+    if any(each.fail_fast for each in skips):
+        return EarlyStop("fail-fast", *counts)
+    won = certain is Verdict.PASSED and tier.stop_early and not any(each.broken_promise for each in skips)
+    return EarlyStop("won" if won else "unconfirmed", *counts)
 
 
 def doubted_outage(result: TrialResult, trial: PlannedTrial) -> str | None:

@@ -11,7 +11,7 @@ from dynobox.gate.excuses import WITHIN_THRESHOLDS, assign_blame, tolerated, wit
 from dynobox.gate.flaky import not_cleared, replaced_failure
 from dynobox.gate.merge import Merged
 from dynobox.gate.regression import Regression, regression
-from dynobox.gate.rules import few, shard_names
+from dynobox.gate.rules import counts_as_judged, few, shard_names
 from dynobox.gate.spared import spared_counts, stands_in
 from dynobox.gate.spend import spend_of
 from dynobox.records.ci_events import UNKNOWN_EVENT
@@ -20,6 +20,7 @@ from dynobox.records.plan import GateRules, Plan, PlannedTier, PlannedTrial
 from dynobox.records.results import (
     Attempt,
     Claim,
+    EarlyStop,
     Finding,
     GateWarning,
     Outcome,
@@ -29,6 +30,7 @@ from dynobox.records.results import (
 )
 from dynobox.records.source import unknown_name
 from dynobox.records.status import ClaimStatus, SkipKind, Status, Verdict
+from dynobox.text import counted
 
 _PRECEDENCE = (Verdict.FAILED, Verdict.PASSED, Verdict.ADVISORY)
 _HELD = Finding(ClaimStatus.PASSED)
@@ -111,17 +113,23 @@ def _verdicts(
         reasons = [f"it needs the tier '{each}', which failed: {verdicts[each].reasons[0]}" for each in unmet]
         damage = (notes for at, notes in merged.damage.items() if at in homes[name] or at not in used)
         reasons += few(list(dict.fromkeys(note for notes in damage for note in notes)))
+        stop = None
         if results or shard is None:
-            reasons += _broken_rules(
-                tier, results, elsewhere[name], plan.shards, blocked=bool(unmet), spared=spared.get(name, 0)
+            broken, stop = _ruled(
+                plan, tier, results, elsewhere[name], spared.get(name, 0), blocked=bool(unmet)
             )
+            reasons += broken
         reasons += rule.doubted_outages(results, merged.doubted, plan.shards)
         if tier.gate and not unmet:
             hidden = (merged.overruled.get(each.trial) for each in results if not each.cell.baseline)
             reasons += rule.skips(list(filter(None, hidden)), tier.gate, plan.shards)
         drop, warnings = Regression(), list[GateWarning]()
         if tier.gate and shard is None:
-            drop = regression(name, tier.gate, results, baseline) if tier.gate.no_regression else drop
+            drop = (
+                regression(name, tier.gate, results, baseline)
+                if tier.gate.no_regression and not stop
+                else drop
+            )
             reasons += drop.reasons
             warnings = list(map(GateWarning, drop.warnings))
             excused = tolerated(results, tier.gate, drop.trials)
@@ -133,7 +141,9 @@ def _verdicts(
         verdict = Verdict.ADVISORY if tier.gate is None else Verdict.FAILED if reasons else Verdict.PASSED
         if verdict is Verdict.FAILED:
             blockers[name] = unmet or [name]
-        unproven = not any(map(_counts, results)) and not stands_in(spared.get(name, 0), results, _counts)
+        unproven = not any(map(counts_as_judged, results)) and not stands_in(
+            spared.get(name, 0), results, counts_as_judged
+        )
         if verdict is Verdict.PASSED and shard is None and unproven:
             verdict, reasons = Verdict.ADVISORY, ["no trial was judged, which minJudged 0 allows"]
             if any(each.cell.expect_fail and each.status.judged for each in results):
@@ -152,9 +162,29 @@ def _verdicts(
             warnings=tuple(warnings),
             fixed=tuple(each.trial for each in known.fixed(results, elsewhere[name])),
             regressed=drop.trials,
+            stopped=stop,
             replaced=tuple(map(replaced_failure, flaky)),
         )
     return verdicts
+
+
+def _ruled(
+    plan: Plan,
+    tier: PlannedTier,
+    results: Sequence[TrialResult],
+    elsewhere: Sequence[PlannedTrial],
+    spared: int,
+    *,
+    blocked: bool,
+) -> tuple[list[str], EarlyStop | None]:
+    """A tier that stopped is held to the rules that even its best ending would break."""
+    if not any(each.decided for each in results):
+        return _broken_rules(tier, results, elsewhere, plan.shards, blocked=blocked, spared=spared), None
+    from dynobox.gate.stopped import stopped
+
+    found = stopped(plan, tier, results, elsewhere, spared)
+    broken = _broken_rules(tier, found.results, found.unrun, plan.shards, blocked=blocked, spared=spared)
+    return broken + found.reasons(explained=blocked or bool(broken)), found.stop
 
 
 def _broken_rules(
@@ -167,35 +197,31 @@ def _broken_rules(
     spared: int = 0,
 ) -> list[str]:
     rules = tier.gate or GateRules()
-    gated = [result for result in results if not result.cell.baseline]
+    gated = [result for result in results if not (result.cell.baseline or result.decided)]
     if blocked:  # the failed tier is the reason; the skips that follow from it add nothing
         gated = [result for result in gated if not (result.skip and result.skip.kind is SkipKind.NEEDS)]
     assumed = [_passing(trial) for trial in elsewhere if trial.cell.rated]
     excused = assign_blame([*gated, *assumed], rules)[1] if rules.block_on == "harness" else ()
     judged = [result for result in gated if result.status.judged]
-    counted = [result for result in judged if result.cell.rated and result.trial not in excused]
+    rated = [result for result in judged if result.cell.rated and result.trial not in excused]
 
     reasons = [*rule.unfinished(results, shards), *rule.critical(judged, shards)]
-    seen = sum(map(_counts, gated)) + len(assumed) + stands_in(spared, gated, _counts)
+    seen = sum(map(counts_as_judged, gated)) + len(assumed) + stands_in(spared, gated, counts_as_judged)
     pooled = [] if blocked else list(rule.enough(seen, rules))
     if known.only_known(gated, elsewhere):
         pooled = []
     reasons += known.not_as_expected(gated, elsewhere)
-    pooled += rule.own_rates([*counted, *assumed], shards)
+    pooled += rule.own_rates([*rated, *assumed], shards)
     if rule.has_thresholds(rules):
-        pooled += rule.thresholds([*counted, *assumed], rules, shards)
+        pooled += rule.thresholds([*rated, *assumed], rules, shards)
     else:
-        reasons += rule.all_passed(counted, shards)
+        reasons += rule.all_passed(rated, shards)
     if tier.gate:
         reasons += rule.skips(gated, rules, shards)
-    return reasons + [f"even if the other shards pass, {each}" if assumed else each for each in pooled]
-
-
-def _counts(result: TrialResult) -> bool:
-    """A trial of `check` that skips for one thing has still judged the others."""
-    shown = any(each.planned.thing and each.finding.status is ClaimStatus.PASSED for each in result.claims)
-    partly = result.status is Status.SKIPPED and shown and not result.provider_down
-    return (result.status.judged or partly) and result.cell.rated
+    hope = "even if the other shards pass"
+    if any(each.decided for each in results):
+        hope = f"even with the {counted(len(assumed), 'open trial')} counted as passed"
+    return reasons + [f"{hope}, {each}" if assumed else each for each in pooled]
 
 
 def _passing(trial: PlannedTrial) -> TrialResult:

@@ -45,6 +45,10 @@ def check_references(config: Config, review: Review) -> None:
         ):
             for unknown in (each for each in names if each not in valid):
                 review.refuse(tier.source, f"tier '{name}': {unknown_name(what, unknown, valid)}")
+        if tier.stop_early and tier.gate is None:
+            review.refuse(
+                tier.source, f"tier '{name}': 'stopEarly' needs a gate, whose verdict ends the tier"
+            )
         check_names((*tier.include, *tier.exclude, *tier.expect_fail, *tier.overrides), known, review)
     for name, variant in config.variants.items():
         for unknown in variant.harnesses.keys() - set(known["harness"]):
