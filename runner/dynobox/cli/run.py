@@ -86,6 +86,7 @@ _OPTIONS: tuple[Decorator, ...] = (
     click.option(
         "--resume", is_flag=True, help="Finish the run in --out, or the latest, keeping what it judged."
     ),
+    click.option("--fail-fast", is_flag=True, help="Start no more trials once the run is certain to fail."),
     *LOOP_OPTIONS,
     baseline_option,
     name_option,
@@ -129,7 +130,7 @@ def perform(
 ) -> None:
     loop = Loop.taken_from(flags)
     chosen = loop.start(path, filters, out, name, config, check=check)
-    settings = RunOptions(shard=shard[0] if shard else None, **flags)
+    settings = RunOptions(shard=shard[0] if shard else None, may_stop=True, **flags)
     found = folder_to_resume(out) if settings.resume else out
     hold = click.get_current_context().with_resource
     folder = hold(run_folder(found, named=out is not None)) if found else None
