@@ -51,11 +51,10 @@ def limit_in_stream(wait):
     ])  # fmt: skip
 
 
-def short_pauses(project, seconds=0.05):
+def short_pauses(project, seconds=0.05, lasting=60):
     """The variables with which dynobox waits less between the trials that an outage ends."""
-    setting = (
-        f"from dynobox.trial import cooldown; cooldown.PAUSES_SECONDS = {(seconds, seconds, seconds, 60)}"
-    )
+    pauses = (seconds, seconds, seconds, lasting)
+    setting = f"from dynobox.trial import cooldown; cooldown.PAUSES_SECONDS = {pauses}"
     project.write({"../pauses/sitecustomize.py": setting})
     return {"PYTHONPATH": str(project.base / "pauses")}
 

@@ -200,7 +200,12 @@ def _root(saved: Plan) -> Path:
 
 def _contents(plan: Plan) -> object:
     tiers = [replace(tier, shard_budgets_usd=()) for tier in plan.tiers]  # those follow the timings
-    return tiers, [(trial.id, trial.cell, _lasting(trial.skip), len(trial.claims)) for trial in plan.trials]
+    return tiers, [(x.id, _anywhere(x.cell), _lasting(x.skip), len(x.claims)) for x in plan.trials]
+
+
+def _anywhere(cell: Cell) -> Cell:
+    """A target may be named after the checkout's folder, which differs from job to job."""
+    return replace(cell, scenario=replace(cell.scenario, target=""))
 
 
 def _lasting(skip: Skip | None) -> Skip | None:
