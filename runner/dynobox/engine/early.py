@@ -1,11 +1,12 @@
 """Decides, trial by trial, whether `stopEarly` or `--fail-fast` leaves out the rest."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from dynobox.gate.certainty import Outlook
 from dynobox.gate.rules import has_thresholds
 from dynobox.gate.spared import spared_counts
-from dynobox.records.plan import Plan, PlannedTier, PlannedTrial, Skip
+from dynobox.records.plan import Filters, Plan, PlannedTier, PlannedTrial, Skip
 from dynobox.records.results import TrialResult, grouped
 from dynobox.records.status import SkipKind, Verdict
 
@@ -23,13 +24,20 @@ class EarlyStops:
             self._red("a file did not load")
         trials = grouped(plan.trials, lambda each: each.cell.tier)
         results, spared = grouped(earlier, lambda each: each.cell.tier), spared_counts(plan)
+        filters = plan.request.filters
+        narrowed = filters != Filters(tiers=filters.tiers) or plan.request.path != "."
         for tier in plan.tiers:
             if tier.gate and not tier.not_run and (fail_fast or tier.stop_early):
-                name = tier.name
-                outlook = Outlook(tier.gate, trials.get(name, ()), results.get(name, ()), spared.get(name, 0))
+                name, rules = tier.name, tier.gate
+                own, others = trials.get(name, []), spared.get(name, 0)
+                # Whoever repeats one trial wants to see it, although it cannot meet minJudged.
+                too_few = (
+                    narrowed and sum(x.cell.rated and not x.skip for x in own) + others < rules.min_judged
+                )
+                rules = replace(rules, min_judged=0) if too_few else rules
+                outlook = self._outlooks[name] = Outlook(rules, own, results.get(name, ()), others)
                 # The gate may count an earlier attempt's failures, which are not known here.
-                outlook.may_win &= attempt == 1 or tier.gate.allow_flaky
-                self._outlooks[name] = outlook
+                outlook.may_win &= not too_few and (attempt == 1 or rules.allow_flaky)
                 self._review(name)
 
     def in_order(self, tier: PlannedTier, trials: Sequence[PlannedTrial]) -> Sequence[PlannedTrial]:
