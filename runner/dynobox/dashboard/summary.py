@@ -170,15 +170,15 @@ def _counts(results: Results) -> dict[str, int]:
 
 
 def _target(name: str, results: Results, stopped: Collection[str]) -> SavedTarget:
-    """A control is meant to fail, so it counts only towards the cost."""
+    """A control or a known failure is meant to fail, so it counts only towards the cost."""
     spend = spend_of(results) or Spend()
     return SavedTarget(
         name=name,
-        **_counts([each for each in results if not each.cell.baseline]),
+        **_counts([each for each in results if each.cell.rated]),
         live_trials=spend.trials,
         known_usd=spend.known_usd,
         unknown_cost=spend.unknown,
-        unaffected=sum(each.unaffected and not each.cell.baseline for each in results),
+        unaffected=sum(each.unaffected and each.cell.rated for each in results),
         stopped=any(each.cell.tier in stopped for each in results),
     )
 

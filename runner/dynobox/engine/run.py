@@ -88,6 +88,11 @@ class Run:
             raise self._late_fault
         return outcome
 
+    def _view(self) -> int | None:
+        """The only shard of a plan sees all that the gate will, except a baseline that it was not given."""
+        compares = any(tier.gate and tier.gate.no_regression for tier in self._plan.tiers if not tier.not_run)
+        return self._options.shard if compares and self._options.baseline is None else self._shard
+
     def exit_code(self, outcome: Outcome) -> int:
         red = outcome.verdict is Verdict.FAILED
         return self._signals.exit_code or (ExitCode.FAILED if red else ExitCode.PASSED)
@@ -101,7 +106,7 @@ class Run:
             if each.plan == plan.id and 0 < each.number < attempt.number and each.shard == self._shard
         )
         attempts = [*of_the_plans_commit(plan, list(earlier))[0], attempt]
-        return gate(plan, attempts, tiers=tiers, shard=self._shard, baseline=options.baseline)
+        return gate(plan, attempts, tiers=tiers, shard=self._view(), baseline=options.baseline)
 
     def _regressed(self, tier: PlannedTier) -> bool:
         """That shows only once a tier has ended."""

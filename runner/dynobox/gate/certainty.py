@@ -10,7 +10,6 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from dynobox.gate.excuses import excusable
-from dynobox.gate.known import as_expected
 from dynobox.gate.rules import counts_as_judged, has_thresholds
 from dynobox.gate.skips import forbidden_skip
 from dynobox.gate.spared import stands_in
@@ -129,7 +128,7 @@ class _Known:
         if result.status.judged:
             (self._failed if result.status.failed else self._passed).add(cell)
         fixed = not self._left[cell] and cell in self._passed and cell not in self._failed
-        return fixed or (result.status.failed and not as_expected(result))
+        return fixed or (result.status.failed and not result.failed_as_expected)
 
 
 class Outlook:

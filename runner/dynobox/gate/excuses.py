@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Literal
 
-from dynobox.gate.known import as_expected
 from dynobox.gate.rules import has_thresholds, own_rates, thresholds, under_the_tier
 from dynobox.records.plan import Cell, ExpectedFailure, GateRules
 from dynobox.records.results import Blame, Excuse, Outcome, TrialResult, grouped
@@ -34,7 +33,7 @@ def with_excuses(outcome: Outcome) -> Outcome:
         elif failed and (own := rules.get(name)):
             excuses |= tolerated(results, own, outcome.tiers[name].regressed if name in verdicts else ())
         excuses |= {
-            x.trial: _known(x.cell.expect_fail) for x in failed if x.cell.expect_fail and as_expected(x)
+            x.trial: _known(x.cell.expect_fail) for x in failed if x.cell.expect_fail and x.failed_as_expected
         }
         excuses |= {result.trial: _CONTROL for result in failed if result.cell.baseline}
     return replace(outcome, excuses=excuses)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from dynobox.gate.known import as_expected
 from dynobox.gate.rules import cell_name, few
 from dynobox.records.plan import GateRules
 from dynobox.records.results import ReplacedFailure, TrialResult, grouped
@@ -27,7 +26,7 @@ def _broke_critical(result: TrialResult) -> bool:
 
 def not_cleared(standing: Sequence[TrialResult]) -> list[str]:
     found = grouped(
-        (each for each in standing if not as_expected(each)),
+        (each for each in standing if not each.failed_as_expected),
         lambda each: (each.cell, each.ran_in, _broke_critical(each)),
     )
     return few(

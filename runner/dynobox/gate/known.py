@@ -11,19 +11,6 @@ from dynobox.text import counted
 ONLY_KNOWN = "only known failures were judged, so nothing was shown to work"
 
 
-def as_expected(result: TrialResult) -> bool:
-    return bool(result.cell.expect_fail) and result.status.failed and not _uncovered(result)
-
-
-def _uncovered(failure: TrialResult) -> str | None:
-    """The first two never came as far as the known fault."""
-    if failure.status is Status.SETUP_FAILED:
-        return "a failure in set-up"
-    if failure.provider_failed:
-        return "a request that the provider refused"
-    return "a critical claim" if failure.critical_misses else None
-
-
 def unexpected_pass(result: TrialResult) -> bool:
     return bool(result.cell.expect_fail) and result.status is Status.PASSED
 
@@ -45,14 +32,18 @@ def fixed(results: Sequence[TrialResult], elsewhere: Sequence[PlannedTrial]) -> 
 def not_as_expected(results: Sequence[TrialResult], elsewhere: Sequence[PlannedTrial]) -> list[str]:
     """The reasons for which known failures fail a tier."""
     passed = grouped(fixed(results, elsewhere), lambda each: each.cell)
-    failed = (each for each in results if each.cell.expect_fail and each.status.failed)
-    other = (
-        f"{cell_name(x.cell)}: expectFail does not cover {what}" for x in failed if (what := _uncovered(x))
-    )
-    return few([now_passes(cell, len(own)) for cell, own in passed.items()]) + few(list(dict.fromkeys(other)))
+    failed = (x for x in results if x.cell.expect_fail and x.status.failed and not x.failed_as_expected)
+    other = dict.fromkeys(f"{cell_name(x.cell)}: expectFail does not cover {_uncovered(x)}" for x in failed)
+    return few([_now_passes(cell, len(own)) for cell, own in passed.items()]) + few(list(other))
 
 
-def now_passes(cell: Cell, trials: int) -> str:
+def _uncovered(failure: TrialResult) -> str:
+    if failure.status is Status.SETUP_FAILED:
+        return "a failure in set-up"
+    return "a request that the provider refused" if failure.provider_failed else "a critical claim"
+
+
+def _now_passes(cell: Cell, trials: int) -> str:
     assert cell.expect_fail
     times = f" {trials} of {trials} trials" if trials > 1 else ""
     return (

@@ -6,7 +6,7 @@ from dataclasses import replace
 from fractions import Fraction
 
 from dynobox.gate.flaky import lasts
-from dynobox.gate.known import as_expected, unexpected_pass
+from dynobox.gate.known import unexpected_pass
 from dynobox.gate.rules import rerun
 from dynobox.gate.skips import confirmed_unaffected, doubted_outage, forbidden_skip
 from dynobox.gate.spend import in_place_of
@@ -135,7 +135,7 @@ class Merged:
             status in (Status.MISSING, Status.INTERRUPTED),
             forbidden_skip(result, self._rules[result.cell.tier]),
             bool(result.critical_misses),
-            bool(result.cell.expect_fail) and status.failed and not as_expected(result),
+            bool(result.cell.expect_fail) and status.failed and not result.failed_as_expected,
             unexpected_pass(result),
             status in (Status.SETUP_FAILED, Status.HARNESS_FAILED),
             status is not Status.PASSED and status is not Status.SKIPPED,

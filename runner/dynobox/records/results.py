@@ -133,6 +133,12 @@ class TrialResult:
         return self.status is Status.HARNESS_FAILED and "".join(self.diagnostics[:1]).startswith(causes)
 
     @property
+    def failed_as_expected(self) -> bool:
+        """A broken set-up and a refused request never came as far as the known fault."""
+        tried = self.status.failed and self.status is not Status.SETUP_FAILED and not self.provider_failed
+        return bool(self.cell.expect_fail) and tried and not self.critical_misses
+
+    @property
     def duration_ms(self) -> int:
         return self.timing.get("totalMs", 0)
 

@@ -11,7 +11,7 @@ from dynobox.records.plan import Plan
 from dynobox.records.results import Outcome
 from dynobox.records.source import Source
 from dynobox.records.status import Verdict
-from dynobox.report import digest, outages, things
+from dynobox.report import digest, leniency, outages, things
 from dynobox.report.base import Reporter
 from dynobox.report.explain import Failure, Kept, aligned, failures, located, own_warnings, trial_name
 from dynobox.report.terminal.screen import write
@@ -58,7 +58,11 @@ class Annotations(Reporter):
         failed = outcome.verdict is Verdict.FAILED
         self._emit("error", chain(down if failed else (), self._errors(outcome, blocking)), plan)
         self._emit("warning", chain(() if failed else down, self._warnings(outcome, excused)), plan)
-        notes = (("skipped", digest.skips(outcome)), ("accepted", things.accepted(outcome)))
+        notes = (
+            ("known failure", leniency.known(outcome)),
+            ("skipped", digest.skips(outcome)),
+            ("accepted", things.accepted(outcome)),
+        )
         notices = (
             _Annotation(f"dynobox: {word}", f"{why}\n{who}") for word, own in notes for why, who in own
         )
@@ -75,17 +79,29 @@ class Annotations(Reporter):
         else:
             explained = {result.cell.tier for failure in blocking for result in failure.results}
             for name, tier in outcome.tiers.items():
-                if tier.verdict is Verdict.FAILED and name not in explained and not plan.problems:
+                untold = name not in explained or tier.regressed or tier.replaced
+                if tier.verdict is Verdict.FAILED and untold and not plan.problems:
                     yield _Annotation(
                         f"dynobox: tier {name} failed", "\n".join(tier.reasons) or "the gate failed"
                     )
+        gated = (x for x in outcome.tiers.values() if x.verdict is Verdict.FAILED)
+        fixed = {trial for tier in gated for trial in tier.fixed}
+        for cell in dict.fromkeys(each.cell for each in outcome.results if each.trial in fixed):
+            if entry := cell.expect_fail:
+                text = f"{trial_name(cell)}: {leniency.outdated(entry, plan)}"
+                yield _Annotation(f"dynobox: {leniency.FIXED}", text, located(entry.source, plan))
         yield from self._trials(outcome, blocking)
 
     def _warnings(self, outcome: Outcome, excused: list[Failure]) -> Iterator[_Annotation]:
         plan = outcome.plan
-        for text, who in digest.flaky(outcome):
+        for name, tier in outcome.tiers.items():
+            for each in tier.warnings:
+                yield _Annotation(
+                    f"dynobox: tier {name}", each.message, each.source and located(each.source, plan)
+                )
+        for text, who in leniency.flaky(outcome):
             yield _Annotation("dynobox: flaky", f"{text}\n{who}")
-        yield from self._trials(outcome, excused)
+        yield from self._trials(outcome, [each for each in excused if not each.known])
         for warning in plan.warnings:
             yield _Annotation("dynobox", warning.message, located(warning.source, plan))
         for result in outcome.results:

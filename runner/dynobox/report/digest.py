@@ -10,7 +10,7 @@ from dynobox.records.money import Spend, dollars
 from dynobox.records.plan import Cell, ScenarioRef
 from dynobox.records.results import Outcome, TierVerdict, TrialResult, grouped
 from dynobox.records.status import Status, Verdict
-from dynobox.report import outages, stops, things
+from dynobox.report import leniency, outages, stops, things
 from dynobox.report.explain import case_name, examples, located, own_warnings, place, status_words, trial_name
 from dynobox.text import counted, duration, first_few, one_line
 
@@ -40,11 +40,22 @@ class Table:
 
 def tally(results: Iterable[TrialResult]) -> str:
     counts = Counter(_counted_as(result) for result in results)
-    order = ("passed", "failed", "failed as a control", "interrupted", "missing", "skipped", "unaffected")
+    order = (
+        "passed",
+        "failed",
+        leniency.AS_EXPECTED,
+        "failed as a control",
+        "interrupted",
+        "missing",
+        "skipped",
+        "unaffected",
+    )
     return ", ".join(f"{counts[name]:,} {name}" for name in order if counts[name]) or "no trials"
 
 
 def _counted_as(result: TrialResult) -> str:
+    if result.failed_as_expected:
+        return leniency.AS_EXPECTED
     if result.status.failed:
         return "failed as a control" if result.cell.baseline else "failed"
     return "unaffected" if result.unaffected else result.status.value
@@ -117,13 +128,6 @@ def blame(outcome: Outcome) -> list[tuple[str, str]]:
     ]
 
 
-def flaky(outcome: Outcome) -> list[tuple[str, str]]:
-    ids = {trial for tier in outcome.tiers.values() for trial in tier.flaky}
-    results = [result for result in outcome.results if result.trial in ids]
-    text = f"{counted(len(results), 'trial')} failed in an attempt that a later one replaced"
-    return [(text, examples(results, 10))] if results else []
-
-
 def warnings(outcome: Outcome) -> list[tuple[str, str]]:
     """Each distinct warning, with where it comes from."""
     plan = outcome.plan
@@ -161,10 +165,11 @@ def _table(tier: str, results: list[TrialResult], max_rows: int | None, outcome:
         red = {result.cell.scenario for result in results if result.red}
         scenarios = sorted(scenarios, key=lambda scenario: scenario not in red)[:max_rows]
     names = Counter(scenario.name for scenario in scenarios)
+    fixed = leniency.fixed(outcome)
     rows = tuple(
         (
             one_line(each.name, 70) + (f" ({place(each.source)})" if names[each.name] > 1 else ""),
-            tuple(_mark(grid[each][column], outcome) if column in grid[each] else None for column in kept),
+            tuple(_mark(grid[each][x], outcome, fixed) if x in grid[each] else None for x in kept),
         )
         for each in scenarios
     )
@@ -181,12 +186,16 @@ def _heading(cell: Cell, shared_model: str | None) -> str:
     return f"{column} (control)" if cell.baseline else column
 
 
-def _mark(results: list[TrialResult], outcome: Outcome) -> Mark:
+def _mark(results: list[TrialResult], outcome: Outcome, fixed: set[str]) -> Mark:
+    if any(each.trial in fixed for each in results):
+        return Mark("failed", leniency.FIXED)
     red = next((result for result in results if result.red), None)
     passed = sum(result.status is Status.PASSED for result in results)
     if not red and not passed:
         return Mark("skipped", results[0].skip.kind.value if results[0].skip else "skipped")
     tone: Tone = "failed" if any(map(outcome.blocks, results)) else "excused" if red else "passed"
+    if tone == "excused" and all(each.failed_as_expected for each in results):
+        return Mark(tone, leniency.AS_EXPECTED)
     if len(results) > 1:
         judged = sum(result.status.judged for result in results)
         rest = [tally(each for each in results if not each.status.judged)] if judged < len(results) else []

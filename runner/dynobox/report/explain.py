@@ -288,6 +288,10 @@ class Failure:
         return bool(self.excuse and self.excuse.expected) and self.results[0].cell.baseline
 
     @property
+    def known(self) -> bool:
+        return bool(self.excuse and self.excuse.expected and self.results[0].cell.expect_fail)
+
+    @property
     def of_a_trial(self) -> bool:
         """Its first trial stands for the others."""
         return len(self.results) == 1 or self.results[0].status.failed
@@ -336,4 +340,4 @@ def _traces(result: TrialResult) -> tuple[tuple[Source, str], ...]:
 def _rank(failure: Failure) -> tuple[bool, ...]:
     first = failure.results[0]
     critical = first.critical_misses
-    return bool(failure.excuse), first.cell.baseline, not critical, first.status.failed, first.iteration > 1
+    return bool(failure.excuse), not first.cell.rated, not critical, first.status.failed, first.iteration > 1

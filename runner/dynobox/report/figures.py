@@ -53,7 +53,7 @@ def figures(results: Iterable[TrialResult]) -> Figures:
 def gated(results: Sequence[TrialResult]) -> Figures:
     if all(map(in_table, results)):  # proofs of different things are no samples of one rate
         return Figures()
-    found = figures(result for result in results if not result.cell.baseline)
+    found = figures(result for result in results if result.cell.rated)
     return found.labelled(any(x.decided for x in results), any(x.unaffected for x in results))
 
 
@@ -80,7 +80,7 @@ Row = tuple[str, str, Figures]  # tier, name
 
 
 def by_harness(outcome: Outcome) -> list[Row]:
-    agents = (each for each in outcome.results if each.cell.harness and not each.cell.baseline)
+    agents = (each for each in outcome.results if each.cell.harness and each.cell.rated)
     return _labelled(_rows(agents, _harness), outcome)
 
 
@@ -89,7 +89,7 @@ def _harness(cell: Cell) -> str:
 
 
 def by_variant(outcome: Outcome) -> list[Row]:
-    varied = (each for each in outcome.results if each.cell.variant)
+    varied = (each for each in outcome.results if each.cell.variant and not each.cell.expect_fail)
     rows = _rows(varied, lambda cell: f"{cell.variant}{' (control)' if cell.baseline else ''}")
     return _labelled(rows, outcome)
 
@@ -110,7 +110,7 @@ def by_claim(outcome: Outcome) -> list[Row]:
     """The weakest first."""
     counts: dict[tuple[str, str, PlannedClaim], list[int]] = {}
     for result in outcome.results:
-        if result.status.judged and not result.cell.baseline and not in_table(result):
+        if result.status.judged and result.cell.rated and not in_table(result):
             for claim in (each for each in result.claims if not each.waived):
                 entry = counts.setdefault(
                     (result.cell.tier, result.cell.scenario.name, claim.planned), [0, 0]

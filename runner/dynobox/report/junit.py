@@ -10,10 +10,10 @@ from typing import Literal
 from xml.etree import ElementTree
 
 from dynobox.records.plan import Plan
-from dynobox.records.results import Excuse, Outcome, TrialResult
+from dynobox.records.results import Excuse, GateWarning, Outcome, TrialResult
 from dynobox.records.source import Source
 from dynobox.records.status import Status, Verdict
-from dynobox.report import digest
+from dynobox.report import digest, leniency
 from dynobox.report.base import Reporter
 from dynobox.report.explain import Kept, case_name, culprits, explain, located, place, waiver_word
 from dynobox.store.files import write_pieces
@@ -78,15 +78,21 @@ def _totals(name: str, cases: Sequence[_XmlCase], ms: int) -> str:
 
 def _suites(outcome: Outcome, kept: Kept) -> Iterator[tuple[str, list[_XmlCase]]]:
     plan, any_red = outcome.plan, False
+    fixed, replaced = leniency.fixed(outcome), leniency.replaced(outcome)
     for name, results in digest.by_tier(outcome).items():
         cases: list[_XmlCase] = []
         for result in results:
-            trial = _trial(result, plan, kept)
-            why = outcome.excuses.get(result.trial) if result.red else None
+            trial = _against_expectation(_trial(result, plan, kept), result, plan, result.trial in fixed)
+            if failure := replaced.get(result.trial):
+                trial = _noted(trial, f"flaky: it failed in {leniency.told(failure)}")
+            why = outcome.excuses.get(result.trial) if result.red or result.trial in fixed else None
             cases += (_marked(case, why) for case in (trial, *_own(result, trial)))
         blocked = any(map(outcome.blocks, results))
         tier = outcome.tiers.get(name)
-        if tier and tier.verdict is Verdict.FAILED and not blocked:
+        cases = _warned(cases, tier.warnings) if tier and tier.warnings else cases
+        # A trial's own case cannot say that it blocks against a baseline, or in spite of a re-run.
+        untold = tier and (tier.regressed or tier.replaced or not (blocked or tier.fixed))
+        if tier and tier.verdict is Verdict.FAILED and untold:
             cases.append(_gate(name, tier.reasons))
         any_red = any_red or blocked or bool(tier and tier.verdict is Verdict.FAILED)
         if cases:
@@ -102,6 +108,25 @@ def _suites(outcome: Outcome, kept: Kept) -> Iterator[tuple[str, list[_XmlCase]]
         cases.append(_gate(_RUN, outcome.reasons))
     if cases:
         yield _RUN, cases
+
+
+def _against_expectation(case: _XmlCase, result: TrialResult, plan: Plan, fixed: bool) -> _XmlCase:
+    if not (entry := result.cell.expect_fail):
+        return case
+    if not fixed:
+        return _noted(case, f"expected to fail: {entry.reason}")
+    text = leniency.outdated(entry, plan)
+    return replace(case, result="failure", type="expectFail", message=text, body=text, source=entry.source)
+
+
+def _noted(case: _XmlCase, line: str) -> _XmlCase:
+    return replace(case, output=f"{case.output}\n{line}" if case.output else line)
+
+
+def _warned(cases: list[_XmlCase], warnings: Sequence[GateWarning]) -> list[_XmlCase]:
+    """The tier's first case carries them, as few readers show a suite's own output."""
+    text = "\n".join(f"warning: {each.message}" for each in warnings)
+    return [*(_noted(each, text) for each in cases[:1]), *cases[1:]]
 
 
 def _nothing(plan: Plan) -> _XmlCase:

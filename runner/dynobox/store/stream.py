@@ -179,6 +179,7 @@ def summary_record(outcome: Outcome) -> dict[str, Any]:
     harnesses = list(dict.fromkeys(cell.column for cell in by_cell if cell.harness))
     iterations = max((result.iteration for result in results), default=0)
     counts = Counter(result.status for result in results)
+    warned = {name: encode(tier.warnings) for name, tier in outcome.tiers.items() if tier.warnings}
     stopped = {name: encode(tier.stopped) for name, tier in outcome.tiers.items() if tier.stopped}
     failed = [result.trial for result in results if result.red]
     return {
@@ -206,6 +207,7 @@ def summary_record(outcome: Outcome) -> dict[str, Any]:
                 for cell, each in by_cell.items()
             ],
         },
+        **({"gateWarnings": warned} if warned else {}),
         **({"stoppedEarly": stopped} if stopped else {}),
         "failedJobs": failed,
         "warningJobs": [result.trial for result in results if result.warnings],

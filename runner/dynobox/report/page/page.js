@@ -36,7 +36,7 @@ const cells = data.cells.map(([tier, scenario, column, harness, variant, source,
 const trials = data.trials.map(([id, cell, iteration, state, ms, why, claims, diagnostics, warnings, complaints], index) => {
   const status = text(state);
   const tone = status === "passed" ? "good" : status === "skipped" ? "plain" : text(why) ? "warn" : "bad";
-  const judged = /(passed|failed)$/.test(status);
+  const judged = /(passed|failed|unexpectedly)$/.test(status);
   return { ...cells[cell], id, index, iteration, status, tone, judged, ms, why: text(why), claims, diagnostics, warnings, complaints };
 });
 const worstFirst = (list) => [...list].sort((a, b) => RANK.indexOf(a.tone) - RANK.indexOf(b.tone));
@@ -264,7 +264,7 @@ function drawHeader() {
     const items = notes.map(([words, where]) => el("li", "", words, where && el("div", "dim", where)));
     const more = size > notes.length && el("li", "dim", `${number(size - notes.length)} more left out for size`);
     const box = el("details", "", el("summary", "", `${title} (${number(size)})`), el("ul", "", items, more));
-    $("notes").append(Object.assign(box, { open: ["Load problems", "What changed"].includes(title) }));
+    $("notes").append(Object.assign(box, { open: ["Load problems", "Gate warnings", "What changed"].includes(title) }));
   }
 }
 

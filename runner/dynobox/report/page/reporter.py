@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from dynobox.records.plan import Plan, PlannedClaim
 from dynobox.records.results import Outcome, TrialResult
-from dynobox.report import changes, comparisons, digest, outages, things
+from dynobox.report import changes, comparisons, digest, leniency, outages, things
 from dynobox.report.base import Reporter
 from dynobox.report.explain import case_name, located, place, rerun, status_words
 from dynobox.report.page.timelines import timelines
@@ -52,7 +52,7 @@ class _Pool(dict[T, int]):
 
 def _data(outcome: Outcome, folder: Path) -> dict[str, Any]:
     """Each text, cell and claim is stored once, and a trial is a row of indexes."""
-    plan = outcome.plan
+    plan, fixed = outcome.plan, leniency.fixed(outcome)
     text, cell, claim = _Pool[str](), _Pool[Hashable](), _Pool[PlannedClaim]()
     firsts: dict[int, TrialResult] = {}
 
@@ -74,7 +74,7 @@ def _data(outcome: Outcome, folder: Path) -> dict[str, Any]:
             inert(result.trial),
             cell_of(result),
             result.iteration,
-            text(status_words(result.status)),
+            text(leniency.FIXED if result.trial in fixed else status_words(result.status)),
             result.duration_ms,
             text((excuse.reason if excuse else "") if result.red else result.why_skipped),
             claims,
@@ -87,13 +87,15 @@ def _data(outcome: Outcome, folder: Path) -> dict[str, Any]:
     problems = [(one_line(each.message, 1000), place(located(each.source, plan))) for each in plan.problems]
     notes = (
         ("Load problems", problems),
+        (leniency.WARNINGS, leniency.warnings(outcome)),
         (changes.TITLE, [(line, "") for line in changes.of_outcome(outcome)]),
         ("Against the baseline", [(inert(line), "") for line, _ in comparisons.with_controls(outcome)]),
         ("Warnings", digest.warnings(outcome)),
         ("Skipped", digest.skips(outcome)),
         ("Accepted", things.accepted(outcome)),
         ("Blame", digest.blame(outcome)),
-        ("Flaky trials", digest.flaky(outcome)),
+        (leniency.KNOWN, leniency.known(outcome)),
+        ("Flaky trials", leniency.flaky(outcome)),
         ("Cost", [(inert(line), "") for line in digest.costs(outcome)]),
     )
     return {

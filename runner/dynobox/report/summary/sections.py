@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from dynobox.records.results import Outcome, TierVerdict, TrialResult
 from dynobox.records.status import Verdict
-from dynobox.report import changes, comparisons, digest, figures, things
+from dynobox.report import changes, comparisons, digest, figures, leniency, things
 from dynobox.report.explain import Failure, Kept, failures, located, place
 from dynobox.report.summary.markdown import escaped, fenced, in_html, row, table_head
 from dynobox.report.summary.things import thing_head, thing_rows
@@ -51,6 +51,8 @@ def sections(outcome: Outcome, kept: Kept, url: str | None) -> Iterator[Section]
     yield _verdicts(outcome)
     more = [f"{name}: {why}" for name, tier in outcome.tiers.items() for why in tier.reasons[_SHOWN_REASONS:]]
     yield _list("gate reason", more).folded("More reasons")
+    warned = [f"{text} ({where})" if where else text for text, where in leniency.warnings(outcome)]
+    yield _list("warning", warned).titled(f"⚠️ {leniency.WARNINGS}")
     yield _list("cost", [f"Cost, {line}" for line in digest.costs(outcome)])
     yield _list("line", changes.of_outcome(outcome)).titled(changes.TITLE)
     yield from _against_controls(outcome)
@@ -68,7 +70,8 @@ def sections(outcome: Outcome, kept: Kept, url: str | None) -> Iterator[Section]
     yield _failures(excused, outcome, kept, url).folded(f"⚠️ Failures that do not block ({len(excused):,})")
     for title, noun, notes in (
         ("Blame", "finding", digest.blame(outcome)),
-        ("Flaky trials", "note", digest.flaky(outcome)),
+        (leniency.KNOWN, "reason", leniency.known(outcome)),
+        ("Flaky trials", "note", leniency.flaky(outcome)),
         ("Skipped", "skip reason", digest.skips(outcome)),
         ("Accepted", "reason", things.accepted(outcome)),
         ("Warnings", "warning", digest.warnings(outcome)),

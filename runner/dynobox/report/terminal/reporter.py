@@ -6,7 +6,7 @@ from pathlib import Path
 from dynobox.records.plan import Plan, PlannedTrial
 from dynobox.records.results import Outcome, TrialResult
 from dynobox.records.status import Status
-from dynobox.report import changes, comparisons, digest, figures, outages, things
+from dynobox.report import changes, comparisons, digest, figures, leniency, outages, things
 from dynobox.report.base import Reporter, Verbosity
 from dynobox.report.explain import (
     Failure,
@@ -76,7 +76,7 @@ class Terminal(Reporter):
             return
         self._running.pop(result.trial, None)
         self._done += 1
-        self._failed += result.red
+        self._failed += result.red and not result.failed_as_expected
         self._progress()
         if self._verbose or result.red or not (self._screen.live or result.decided):
             claims = _claims(result) if self._verbose else ()
@@ -99,7 +99,8 @@ class Terminal(Reporter):
         if not self._quiet:
             self._screen.show(_notes("Warnings", digest.warnings(outcome)))
             self._screen.show(_notes("Blame", digest.blame(outcome)))
-        self._screen.show(_notes("Flaky", digest.flaky(outcome)))
+        self._screen.show(_notes(leniency.WARNINGS, leniency.warnings(outcome)))
+        self._screen.show(_notes("Flaky", leniency.flaky(outcome)))
         self._screen.show(_notes("Cost", [(line, "") for line in digest.costs(outcome)], brief=True))
         if not self._quiet:
             lines = [(one_line(line, 400), "") for line, _ in comparisons.with_controls(outcome)]
@@ -109,13 +110,15 @@ class Terminal(Reporter):
         red = failures(outcome)
         listed = red if self._verbose else red[:_MAX_FAILURES]
         controls = [] if self._verbose else [each for each in listed if each.control]
+        known = [] if self._verbose else [each for each in listed if each.known]
         for failure in listed:
-            if self._verbose or not failure.control:
+            if self._verbose or not (failure.control or failure.known):
                 self._screen.show(_failure(failure, outcome.plan, self._kept))
                 if self._ids and failure.of_a_trial:
                     (line,) = aligned((("trial", one_line(failure.results[0].trial)),))
                     self._screen.show([((f"  {line}", "bold"),)])
-        self._screen.show(_controls(controls, outcome.plan, self._kept))
+        self._screen.show(_expected("Controls that failed", controls, outcome.plan, self._kept))
+        self._screen.show(_expected(leniency.KNOWN, known, outcome.plan, self._kept))
         if more := len(red) - len(listed):
             note = f"… and {counted(more, 'more failure')}; junit.xml has them all"
             self._screen.show([_BLANK, ((note, "dim"),)])
@@ -135,6 +138,9 @@ def _trial(result: TrialResult) -> Line:
         )
         return _SIGNS["skipped"], (f" {name}", ""), (f"  skipped {why}".rstrip(), "yellow")
     time = (f"  {duration(result.duration_ms)}  {digest.trial_cost(result)}".rstrip(), "dim")
+    if result.cell.expect_fail and (result.failed_as_expected or not result.red):
+        words = leniency.AS_EXPECTED if result.red else "passed, though it is expected to fail"
+        return _SIGNS["excused"], (f" {name}", ""), (f"  {words}", "yellow"), time
     if result.red:
         return _SIGNS["failed"], (f" {name}", ""), (f"  {status_words(result.status)}", "red"), time
     return _SIGNS["passed"], (f" {name}", ""), time
@@ -207,7 +213,7 @@ def _notes(title: str, notes: list[tuple[str, str]], *, brief: bool = False) -> 
         yield ((title, "bold yellow"),)
     for text, where in notes:
         yield ((f"  {text}", ""),)
-        if not brief:
+        if where and not brief:
             yield ((f"    {where}", "dim"),)
 
 
@@ -231,12 +237,12 @@ def _failure(failure: Failure, plan: Plan, kept: Kept) -> Iterator[Line]:
         yield ((f"  {line}", "" if line.startswith(" ") else "bold"),)
 
 
-def _controls(controls: Sequence[Failure], plan: Plan, kept: Kept) -> Iterator[Line]:
-    """A control is meant to fail, so its details would bury the failures that matter."""
-    if controls:
+def _expected(title: str, meant: Sequence[Failure], plan: Plan, kept: Kept) -> Iterator[Line]:
+    """These are meant to fail, so their details would bury the failures that matter."""
+    if meant:
         yield _BLANK
-        yield ("Controls that failed", "bold yellow"), ("  --verbose shows them in full", "dim")
-    for failure in controls:
+        yield (title, "bold yellow"), ("  --verbose shows them in full", "dim")
+    for failure in meant:
         explanation = failure.explained(plan, kept)
         cause = f"  {one_line(explanation.message, 160)}"
         yield _SIGNS["excused"], (f" {explanation.cell}{failure.note}", ""), (cause, "dim")
