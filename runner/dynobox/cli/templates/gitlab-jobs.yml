@@ -19,8 +19,12 @@ dynobox-plan:
   extends: .dynobox
   needs: []
   timeout: 10m
+  variables:
+    GIT_DEPTH: "0" # so that a merge request's base is there
   script:
-    - dynobox plan --shards 3 --out .dynobox/plan.json
+    - >-
+      dynobox plan --shards 3 --out .dynobox/plan.json
+      ${CI_MERGE_REQUEST_DIFF_BASE_SHA:+--changed=$CI_MERGE_REQUEST_DIFF_BASE_SHA}
   artifacts:
     paths: [.dynobox/plan.json]
 
