@@ -6,6 +6,8 @@ from collections import Counter
 from dataclasses import replace
 from decimal import Decimal
 
+import pytest
+
 from dynobox.gate import certainty
 from dynobox.gate.certainty import Outlook
 from dynobox.gate.verdict import gate
@@ -119,6 +121,37 @@ def test_a_verdict_is_certain_exactly_when_every_ending_gives_it():
             assert verdict_of(plan, [*results, *left_out]) == (outlook.verdict or Verdict.FAILED), seed
     assert min(found[each] for each in (None, Verdict.PASSED, Verdict.FAILED)) > SEEDS / 20, found
     assert found["late"] <= SEEDS / 200, found
+
+
+@pytest.mark.parametrize(
+    ("weights", "floor", "other", "own_rate"),
+    [
+        ((90, 1), "0.93", 9, None),  # only a slip of the open trial keeps the good failure in the score
+        ((0, 0), "0.5", None, Decimal(0)),  # an excuse may leave nothing to be scored
+    ],
+)
+def test_an_excuse_that_changes_the_score_keeps_the_verdict_open(weights, floor, other, own_rate):
+    claims = tuple(claim(line=n, weight=Decimal(each)).planned for n, each in enumerate(weights))
+    done = PlannedTrial("a-m1", cell("a", model="m1", min_cell_pass_rate=own_rate), claims)
+    rest = PlannedTrial("a-m2", cell("a", model="m2"), claims)
+    trials, results = [done, rest], [ended(done, [True, own_rate is not None])]
+    if other:
+        trials.append(PlannedTrial("b", cell("b"), (claim(weight=Decimal(other)).planned,)))
+        results.append(ended(trials[-1], [False]))
+    rules = GateRules(min_score=Decimal(floor), block_on="harness")
+    plan = Plan("p1", "1.0.0", ".", (PlannedTier("t1", rules),), tuple(trials))
+    assert by_brute_force(plan, results, [rest]) is Outlook(rules, trials, results).verdict is None
+
+
+def test_a_model_that_passes_to_the_end_can_still_lose_the_score():
+    heavy = (claim(weight=Decimal(90)).planned, claim(line=1).planned)
+    done = PlannedTrial("a-m1", cell("a", model="m1"), heavy)
+    rest = PlannedTrial("a-m2", cell("a", model="m2"), heavy[1:])
+    other = PlannedTrial("b", cell("b"), (claim(weight=Decimal(9)).planned,))
+    results = [ended(done, [True, False]), ended(other, [False])]
+    rules = GateRules(min_score=Decimal("0.5"), block_on="harness")
+    plan = Plan("p1", "1.0.0", ".", (PlannedTier("t1", rules),), (done, rest, other))
+    assert by_brute_force(plan, results, [rest]) is Outlook(rules, plan.trials, results).verdict is None
 
 
 def test_each_result_costs_the_same_however_many_came_before(monkeypatch):

@@ -173,7 +173,9 @@ class Outlook:
         """None while it is open."""
         seen, least = self._judged + self._spared, self._rules.min_judged
         too_few = seen + len(self._open) < least and not (self._only_known and self._known.tried)
-        if self._broken or too_few or not self._meets(self._best):
+        # Trials without weight cannot meet minScore, but an excuse may yet leave none to be scored.
+        weighed = not (self._open and self._rules.block_on == "harness")
+        if self._broken or too_few or not self._meets(self._best, weighed=weighed):
             return Verdict.FAILED
         # minJudged asks for trials that were seen, so the open ones do not count towards it here.
         enough = self._judged and seen >= least and not self._known.open
@@ -197,10 +199,9 @@ class Outlook:
         self._best = self._best.plus(_best(models), times)
         self._worst = self._worst.plus(_worst(models), times)
 
-    def _meets(self, total: _Sum) -> bool:
+    def _meets(self, total: _Sum, *, weighed: bool = True) -> bool:
         rules = self._rules
         floor = Fraction(rules.min_pass_rate or 0) if has_thresholds(rules) else 1
-        weightless = rules.min_score is not None and total.trials and not total.weight
-        return not (
-            total.passed < floor * total.trials or total.short_cells or total.surplus < 0 or weightless
-        )
+        if weighed and rules.min_score is not None and total.trials and not total.weight:
+            return False
+        return total.passed >= floor * total.trials and not total.short_cells and total.surplus >= 0
