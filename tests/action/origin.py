@@ -38,8 +38,9 @@ class Origin:
         folder.mkdir(parents=True)
         git(folder, "init")
         git(folder, "remote", "add", "origin", self.url)
-        extent = [f"--depth={depth}"] if depth else ["+refs/heads/*:refs/remotes/origin/*"]
-        git(folder, "fetch", "--no-tags", self.folder.as_uri(), commit, *extent)
+        extent = [f"--depth={depth}"] if depth else ["+refs/heads/main:refs/remotes/origin/main"]
+        name = "refs/remotes/pull/1/merge" if ref.endswith("/merge") else f"refs/remotes/origin/{ref}"
+        git(folder, "fetch", "--no-tags", self.folder.as_uri(), f"+{commit}:{name}", *extent)
         git(folder, "checkout", *(["-B", "main"] if ref == "main" else []), commit)
         if persist:
             header = f"http.{self.url.removesuffix(github.REPOSITORY)}.extraheader"

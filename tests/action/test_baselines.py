@@ -241,6 +241,17 @@ def test_a_new_release_of_a_cli_becomes_the_baseline_unless_it_is_worse(tmp_path
     assert renewed(tmp_path, results, min_pass_rate=0, no_regression=True) == expected
 
 
+def test_a_cell_that_never_got_past_its_setup_is_no_baseline(tmp_path):
+    results = [*trials("a", "passed"), *trials("b", "setup_failed")]
+    assert renewed(tmp_path, results, min_pass_rate=0) == ["a", "b"]
+
+
+def test_a_cell_that_takes_anothers_place_and_is_worse_is_no_baseline(tmp_path):
+    moved = [replace(x, cell=replace(x.cell, model="new")) for x in trials("a", *["assertion_failed"] * 10)]
+    rules = {"min_pass_rate": 0, "no_regression": True, "allow_different": ("model",)}
+    assert renewed(tmp_path, moved, **rules) == ["", "ab"]
+
+
 def test_only_a_cell_that_has_left_the_suite_is_forgotten(tmp_path):
     assert renewed(tmp_path, trials("a", "provider"), now=baseline.FORGET_SECONDS) == ["", "a"]
 

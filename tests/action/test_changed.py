@@ -73,7 +73,7 @@ def test_a_ref_is_fetched_too(server, origin, pull, ref):
 def test_a_merge_group_answers_for_the_entries_ahead_of_it(server, origin):
     ahead, head = origin.commit("queue", {"a/file": "new"}), origin.commit("queue", {"b/file": "new"})
     payload = {"merge_group": {"base_sha": ahead, "base_ref": "refs/heads/main", "head_sha": head}}
-    assert ran(start(server, origin, head, payload, "merge_group").job(changed="auto")) == "ab"
+    assert ran(start(server, origin, "queue", payload, "merge_group").job(changed="auto")) == "ab"
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 """`baseline: auto`: which results of the default branch become the baseline, cell by cell."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 
@@ -9,10 +9,11 @@ from dynobox import __version__
 from dynobox.action.job import Job
 from dynobox.action.notes import note
 from dynobox.action.state import Sample, State, identity
-from dynobox.gate.comparison import Incomparable, compare
+from dynobox.gate.baselines import CONDITIONS, usable
+from dynobox.gate.regression import regression
 from dynobox.gate.verdict import gate
-from dynobox.records.plan import Plan, PlannedTier
-from dynobox.records.results import Attempt, Conditions, Outcome, TrialResult, grouped, stopped_tiers
+from dynobox.records.plan import GateRules, Plan, PlannedTier
+from dynobox.records.results import Attempt, Outcome, TrialResult, grouped, stopped_tiers
 from dynobox.records.status import Status, Verdict
 from dynobox.store.folder import RunFolder
 from dynobox.text import counted
@@ -78,15 +79,13 @@ def _accepted(job: Job, state: State, outcome: Outcome, tier: PlannedTier, resul
         keeps("this run did not finish")
         return []
     cells = grouped(results, lambda each: identity(each.cell))
-    whole: dict[Hashable, Results] = {
-        key: own for key, own in cells.items() if all(each.status.judged for each in own)
-    }
-    known = whole.keys() & state.samples.keys()
-    if known and outcome.tiers[tier.name].verdict is Verdict.FAILED and not job.inputs.rebaseline:
-        before = [result for key in known for result in state.samples[key].results]
-        if _fails_alone(outcome.plan, tier, results) or _is_worse(before, results):
+    whole = {key: own for key, own in cells.items() if len(usable(own)) == len(own)}
+    if outcome.tiers[tier.name].verdict is Verdict.FAILED and not job.inputs.rebaseline:
+        drops = _drops(state, tier, results)
+        if drops or (whole.keys() & state.samples.keys() and _fails_alone(outcome.plan, tier, results)):
             keeps("it is red in this run. To accept these results, run it with `rebaseline: true`")
-            return [own for key, own in whole.items() if key not in known]
+            new = (own for key, own in whole.items() if key not in state.samples)
+            return [own for own in new if drops.isdisjoint(each.trial for each in own)]
     return list(whole.values())
 
 
@@ -98,14 +97,8 @@ def _fails_alone(plan: Plan, tier: PlannedTier, results: Results) -> bool:
     return gate(replace(plan, tiers=(alone,), trials=trials), [attempt]).verdict is Verdict.FAILED
 
 
-def _is_worse(before: Results, now: Results) -> bool:
-    """Whatever else differs: a drop that comes with a new release of a CLI is still a drop."""
-    sides = (
-        [replace(each, conditions=Conditions()) for each in side if not each.cell.baseline]
-        for side in (before, now)
-    )
-    try:
-        found = compare(*sides)
-    except Incomparable:
-        return False
-    return any(each.verdict == "worse" for each in (found.overall, *found.claims))
+def _drops(state: State, tier: PlannedTier, results: Results) -> set[str]:
+    """The trials that are worse, whatever else differs: a drop that comes with a CLI's release is a drop."""
+    rules = replace(tier.gate or GateRules(), allow_different=tuple(CONDITIONS), if_missing="warn")
+    before = [result for each in state.samples.values() for result in each.results]
+    return set(regression(tier.name, rules, results, before).trials)
