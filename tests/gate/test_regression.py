@@ -117,7 +117,8 @@ def test_scenarios_and_claims_come_and_go():
     before = trials(PASSES) + trials(PASSES, "removed")
     assert compared(before, trials(PASSES, "new")) == ("", "", set())
     edited = trials(FAILURES, claims=(claim("failed", digest="other"),))
-    for now in (trials(FAILURES, "new"), edited):
+    before += trials("k" * 8, "set-aside", skip=Skip(SkipKind.DECLARED, "later"))
+    for now in (trials(FAILURES, "new"), edited, trials(FAILURES, "set-aside")):
         reasons, warnings, _ = compared(before, now)
         assert (reasons, "is new or has changed" in warnings) == ("", True)
 
@@ -146,6 +147,21 @@ def test_a_lone_shard_leaves_the_baseline_to_the_gate(project):
     dropped = project.run("gate", "new", "--baseline", "merged", "--out", "dropped")
     for shown in (dropped, project.run("show", "dropped")):
         assert ("fell from 6/6" in shown.stdout, "does not block" in shown.stdout) == (True, False)
+
+
+def test_a_baseline_that_is_absent_or_one_shard_of_two_is_told(project):
+    suite = "tiers: {t: {iterations: 16, gate: {minPassRate: 0, noRegression: %s}}}"
+    project.write({
+        "a.dyno.yaml": "scenarios: [{name: a, passEnv: [BAD], run: 'test -z \"$BAD\"'}]",
+        "dynobox.yaml": suite % "{ifMissing: warn}",
+    })  # fmt: skip
+    first = project.run("run", "--baseline", "not-yet", "--iterations", "1")
+    assert (first.code, "so a regression could pass" in first.stdout) == (0, True)
+    project.write({"dynobox.yaml": suite % "true"})
+    assert "not-yet is not a run folder" in project.run("run", "--baseline", "not-yet").stderr
+    project.run("run", "--shard", "1/16", "--out", "part")
+    broken = project.run("run", "--baseline", "part", "--iterations", "4", env={"BAD": "1"})
+    assert (broken.code, "too few results" in broken.stdout) == (1, True)
 
 
 def test_an_unaffected_tier_needs_no_baseline(project):

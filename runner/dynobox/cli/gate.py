@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 
 from dynobox import __version__
+from dynobox.cli.baseline import check_baseline
 from dynobox.cli.options import baseline_option, names
 from dynobox.cli.out import merged_folder, writes_to
 from dynobox.cli.outcome import publish
@@ -64,6 +65,7 @@ def command(
         # A plan that was found among the folders is only one shard's, with that job's changes.
         current, reasons = of_the_plans_changes(plan, attempts) if plan_file else (attempts, [])
         plan = warned(plan, [*mixed_changes(plan, current), *of_no_commit(plan, current), *_behind(plan)])
+        check_baseline(baseline, plan)
         outcome = gate(plan, current, tiers=tiers, baseline=baseline)
         if not attempts and not all(trial.unaffected for trial in plan.trials):
             where = f"are in {', '.join(map(str, dirs))}" if dirs else "were given"

@@ -8,6 +8,7 @@ import click
 
 from dynobox.analysis.judge import as_partial, doubts, rejudge
 from dynobox.analysis.runs import damage_in, read_run
+from dynobox.cli.baseline import check_baseline
 from dynobox.cli.options import baseline_option, config_option, paths_argument
 from dynobox.cli.out import merged_folder, writes_to
 from dynobox.cli.outcome import publish
@@ -55,6 +56,7 @@ def command(
         project = prepare(
             where, filters, name=saved.name, config=config, event=request.event, check=request.check
         )
+        check_baseline(baseline, project.plan)
         project = as_partial(project, saved)
         results = list(rejudge(project, saved, earlier, run))
         if saved.shards > 1 and len(earlier) < len(saved.trials):

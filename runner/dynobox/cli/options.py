@@ -8,10 +8,8 @@ from typing import Any, get_args
 
 import click
 
-from dynobox.analysis.runs import read_run
-from dynobox.records.errors import DynoboxError
+from dynobox.cli.baseline import read_baseline
 from dynobox.records.plan import Filters, PermissionMode
-from dynobox.records.results import TrialResult
 from dynobox.suite.paths import gathered
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
@@ -34,7 +32,7 @@ jobs_option = click.option(
 baseline_option = click.option(
     "--baseline",
     type=click.Path(path_type=Path),
-    callback=lambda _ctx, _param, folder: _baseline(folder) if folder else None,
+    callback=lambda _ctx, _param, folder: read_baseline(folder) if folder else None,
     metavar="DIR",
     help="An earlier run, for gates with noRegression.",
 )
@@ -43,13 +41,6 @@ config_option = click.option(
     type=click.Path(dir_okay=False, path_type=Path),
     help="A dyno.config.json with folders to ignore.",
 )
-
-
-def _baseline(folder: Path) -> Sequence[TrialResult]:
-    plan, results = read_run(folder)
-    if plan.partial:
-        raise DynoboxError(f"--baseline {folder} is a partial run, of --failed or --watch; name a whole one")
-    return results
 
 
 def _split(_ctx: click.Context, _param: click.Parameter, values: tuple[str, ...]) -> tuple[str, ...]:

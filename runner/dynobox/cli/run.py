@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 import click
 
+from dynobox.cli.baseline import check_baseline
 from dynobox.cli.changed import changed_option, estimated
 from dynobox.cli.event import event_of, event_option
 from dynobox.cli.loop import LOOP_OPTIONS, Loop
@@ -147,6 +148,7 @@ def perform(
     )
     if changed is not None and not plan_file:
         project = estimated(project, settings.baseline)
+    check_baseline(settings.baseline, project.plan)
     project = loop.narrowed(project, config)
     folder = folder or hold(run_folder(None))
     verbosity: Verbosity = (

@@ -91,7 +91,7 @@ class Run:
     def _view(self) -> int | None:
         """The only shard of a plan sees all that the gate will, except a baseline that it was not given."""
         compares = any(tier.gate and tier.gate.no_regression for tier in self._plan.tiers if not tier.not_run)
-        return self._options.shard if compares and self._options.baseline is None else self._shard
+        return self._options.shard if compares and not self._options.baseline else self._shard
 
     def exit_code(self, outcome: Outcome) -> int:
         red = outcome.verdict is Verdict.FAILED

@@ -6,8 +6,9 @@ from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dynobox.gate.comparison import AXES, Getter, Pair, disjoint_axes, scenario_of, told
 from dynobox.records.plan import Cell, Condition
 from dynobox.records.results import TrialResult, grouped, stopped_tiers
-from dynobox.records.status import Status
+from dynobox.records.status import SkipKind, Status
 
+_BY_THE_SUITE = (SkipKind.DECLARED, SkipKind.UNSUPPORTED, SkipKind.NO_SCRIPT)
 _CORES = re.compile(r", \w+ cores$")
 _AXES: Mapping[Condition, str] = {
     "harness": "harness",
@@ -25,10 +26,17 @@ CONDITIONS: Mapping[Condition, tuple[str, Getter]] = {
 }
 
 
+def meant_to_run(result: TrialResult) -> bool:
+    """What the suite of that time left out is no hole, since no re-run could fill it."""
+    return result.cell.rated and not (result.skip and result.skip.kind in _BY_THE_SUITE)
+
+
 def no_baseline(tier: str, own: Sequence[TrialResult], whole: Sequence[TrialResult] | None) -> str | None:
     """Why the tier's `own` results in the earlier run are none."""
     if whole is None:
         return "noRegression needs an earlier run to compare with"
+    if not whole:
+        return "noRegression found no earlier run where --baseline points"
     if not own:
         return f"noRegression found no trial of the tier '{tier}' in the baseline"
     if tier in stopped_tiers(whole):

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from dynobox.gate.baselines import CONDITIONS, counterparts, differences, no_baseline, usable
+from dynobox.gate.baselines import CONDITIONS, counterparts, differences, meant_to_run, no_baseline, usable
 from dynobox.gate.comparison import Difference, Pair, claim_key, weighed
 from dynobox.gate.rules import cell_name, few
 from dynobox.records.plan import Cell, GateRules
@@ -28,7 +28,7 @@ def regression(
     now = grouped((x for x in results if x.cell.rated and x.status.judged), lambda x: x.cell)
     if not now:  # other rules say whether it may judge nothing
         return Regression()
-    earlier = [each for each in baseline or () if each.cell.tier == tier and each.cell.rated]
+    earlier = [each for each in baseline or () if each.cell.tier == tier and meant_to_run(each)]
     if why := no_baseline(tier, earlier, baseline):
         return _missing(rules, why, "pass --baseline with a whole run of this tier")
     before = grouped(earlier, lambda each: each.cell)

@@ -188,7 +188,7 @@ def _heading(cell: Cell, shared_model: str | None) -> str:
 
 def _mark(results: list[TrialResult], outcome: Outcome, fixed: set[str]) -> Mark:
     if any(each.trial in fixed for each in results):
-        return Mark("failed", leniency.FIXED)
+        return Mark("excused" if results[0].trial in outcome.excuses else "failed", leniency.FIXED)
     red = next((result for result in results if result.red), None)
     passed = sum(result.status is Status.PASSED for result in results)
     if not red and not passed:
