@@ -46,7 +46,7 @@ STATUS = re.compile(r"(?:API Error: |^)([45]\d\d)\b")
 
 
 class QwenReader(BlockReader):
-    quoted = ""  # an answer of the model's that Qwen Code may take for an error of its own
+    quoted = ""  # an answer of the model's that reads like an error, but is no word from the provider
 
     def read(self, event: Json) -> Iterator[Event]:
         match event["type"]:
@@ -66,7 +66,7 @@ class QwenReader(BlockReader):
                 yield Usage(read, written, None, count(event.get("num_turns")))
                 closing = _closing(event)
                 mistaken = closing.error and closing.error in self.quoted
-                yield Closing(error="it took its model's answer for an error") if mistaken else closing
+                yield Closing(error="its model answered with the text of an error") if mistaken else closing
 
     def _user(self, event: Json) -> Iterator[Event]:
         for block in tables(table(event.get("message")).get("content")):
