@@ -45,12 +45,12 @@ class _Tally:
 
     def __init__(self, trials: Sequence[PlannedTrial], rules: GateRules) -> None:
         cell = trials[0].cell
-        self._pooled = cell.min_cell_pass_rate is None
+        self.pooled = cell.min_cell_pass_rate is None
         self._min_score = Fraction(rules.min_score or 0)
-        self._floor = Fraction((rules.min_cell_pass_rate if self._pooled else cell.min_cell_pass_rate) or 0)
+        self._floor = Fraction((rules.min_cell_pass_rate if self.pooled else cell.min_cell_pass_rate) or 0)
         self._counted = self._excusable = _Sum()
         self.open = len(trials)
-        weights = [(Fraction(claim.weight) * self._pooled, claim.critical) for claim in trials[0].claims]
+        weights = [(Fraction(claim.weight) * self.pooled, claim.critical) for claim in trials[0].claims]
         self.weight = sum((weight for weight, _ in weights), _ZERO)
         # The least that a failure can cost without failing the tier by itself.
         self.slip = min((weight for weight, critical in weights if not critical), default=None)
@@ -71,7 +71,7 @@ class _Tally:
         total = self._counted.plus(self._one(passing, Fraction(passing)), self.open)
         total = total if excused else total.plus(self._excusable)
         short = int(total.passed < self._floor * total.trials)
-        return replace(total if self._pooled else _Sum(), short_cells=short)
+        return replace(total if self.pooled else _Sum(), short_cells=short)
 
     def _one(self, passed: bool, score: Fraction | None) -> _Sum:
         return _Sum(1, int(passed), self.weight, self.weight * ((score or 0) - self._min_score))
@@ -154,6 +154,8 @@ class Outlook:
             self._open |= {trial.id: (tally, models) for trial in own}
         self._known = _Known(trial for trial in trials if trial.cell.expect_fail)
         self._only_known = not groups
+        # Trials without weight cannot meet minScore, unless a model outside the pool excuses them all.
+        self._may_empty = any(x.flawless and not x.pooled for own in groups.values() for x in own)
         self._judged, self._broken = 0, False
         self._best = self._worst = _Sum()
         planned = (unjudged(each, Status.SKIPPED, skip=each.skip) for each in trials if each.skip)
@@ -173,8 +175,7 @@ class Outlook:
         """None while it is open."""
         seen, least = self._judged + self._spared, self._rules.min_judged
         too_few = seen + len(self._open) < least and not (self._only_known and self._known.tried)
-        # Trials without weight cannot meet minScore, but an excuse may yet leave none to be scored.
-        weighed = not (self._open and self._rules.block_on == "harness")
+        weighed = not (self._open and self._may_empty)
         if self._broken or too_few or not self._meets(self._best, weighed=weighed):
             return Verdict.FAILED
         # minJudged asks for trials that were seen, so the open ones do not count towards it here.
