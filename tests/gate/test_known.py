@@ -171,14 +171,15 @@ def test_known_and_dead_cells_reach_every_report(project):
             gate: {minPassRate: 0.5}
             expectFail:
               - scenario: deploy
-                reason: ticket 123
+                reason: ticket 123 </details>
     """
     project.write({"a.dyno.yaml": SCENARIOS, "dynobox.yaml": suite})
     env = GITHUB | {"GITHUB_WORKSPACE": str(project.path)}
     done = project.run("run", "--quiet", env=env)
     assert done.code == 0, done.output
     assert (lacking("ticket 123", done), lacking("set minCellPassRate", done)) == (["gate.json"], [])
-    assert done.job("deploy")["expectFail"]["reason"] == "ticket 123"
+    assert done.job("deploy")["expectFail"]["reason"] == "ticket 123 </details>"
+    assert "123 </details>" not in reports(done)["summary.md"]
     assert "1 passed, 1 failed, 1 failed as expected" in done.stdout
     assert "pass rate 50% (1/2)" in done.stdout
     assert junit(done)["deploy [run]"] == ["skipped"]
@@ -223,6 +224,7 @@ def test_overrides_are_planned_round_by_round_and_the_later_wins_key_by_key(proj
     [
         ("{expectFail: [{scenario: dead}]}", 1, "reason"),
         ("{expectFail: [{reason: all}]}", 1, "give names under at least one of"),
+        ("{gate: {noRegression: {allowDifferent: [hots]}}}", 1, "of allowDifferent 'hots'; did you"),
         ("{overrides: [{scenario: dead}]}", 1, "give 'iterations', 'minCellPassRate' or both"),
         ("{expectFail: {scenario: dead, harness: codex, reason: x}}", 0, "dynobox.yaml:2: warning"),
         ("{overrides: {scenario: gone, iterations: 2}}", 0, "entry of overrides matches no cell"),

@@ -1,5 +1,6 @@
 """What trials and gates conclude."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
@@ -16,6 +17,10 @@ from dynobox.records.turns import Turn
 
 T = TypeVar("T")
 K = TypeVar("K")
+
+_BY_PROVIDER = re.compile(
+    r"(the persona gave no reply \d+: )?the provider (kept failing|refused the request), so "
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -129,8 +134,7 @@ class TrialResult:
     @property
     def provider_failed(self) -> bool:
         """The provider refused it or, before there were `provider` skips, was down. Only its words tell."""
-        causes = ("the provider kept failing, so ", "the provider refused the request, so ")
-        return self.status is Status.HARNESS_FAILED and "".join(self.diagnostics[:1]).startswith(causes)
+        return self.status is Status.HARNESS_FAILED and any(map(_BY_PROVIDER.match, self.diagnostics[:1]))
 
     @property
     def failed_as_expected(self) -> bool:

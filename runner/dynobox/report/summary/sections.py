@@ -164,7 +164,8 @@ def _failure(index: int, failure: Failure, outcome: Outcome, kept: Kept, url: st
         why = replace(why, next_steps=tuple(step for step in why.next_steps if step[0] != "evidence"))
     repeat = index > 0 and failure.results[0].iteration > 1
     state = " open" if index < _OPEN_FAILURES and not failure.excuse and not repeat else ""
-    title = f"{_SIGNS['excused' if failure.excuse else 'failed']} <b>{in_html(why.cell)}</b>{failure.note}"
+    title = f"{_SIGNS['excused' if failure.excuse else 'failed']} <b>{in_html(why.cell)}</b>"
+    title += failure.note and f" {in_html(failure.note)}"
     return (
         f"<details{state}><summary>{title}: {in_html(message)}</summary>\n\n"
         f"{fenced(why.body())}{where}\n</details>\n\n"

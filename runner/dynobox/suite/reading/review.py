@@ -142,7 +142,7 @@ def _message(error: Any, spot: _Spot, types: Collection[str]) -> str:
     if kind in ("literal_error", "enum"):
         allowed = re.findall(r"'([^']*)'", context["expected"])
         if isinstance(value, str):
-            return unknown_name(subject.strip("'"), value[:200], allowed)
+            return unknown_name(subject.replace("'", ""), value[:200], allowed)
         return f"{subject} must be one of {', '.join(allowed)}, {_shown(value)}"
     return _bad_value(error, subject)
 
