@@ -53,6 +53,7 @@ def test_tiers_stop_at_their_verdict_and_every_report_says_so(suite):
     for text in (result.stdout, summary.replace("\\", ""), page):
         assert "stopped early after 6 judged trials, when no result could make it pass; that saved 14" in text
     assert "100% (15/15), stopped early" in result.stdout and "100% (15/15), stopped early" in summary
+    assert '"stopped":{"won":"stopped early","lost":"stopped early"}' in page
     assert "In B, the tier 'won' stopped early" in project.run("compare", "runs/a", "runs/a").stdout
     assert project.run("dashboard", "runs", "--out", "site").code == 0
     assert "(15/21), stopped early" in (project.path / "site/index.html").read_text()
@@ -99,6 +100,19 @@ def test_a_tier_that_cannot_meet_min_judged_runs_only_what_is_asked_for_by_name(
     project = suite(tier("t", "good, bad", "{minJudged: 41}"))
     assert (project.run("run").code, suite.ran()) == (1, {})
     assert (project.run("run", "--scenario", "good", "--iterations", 1).code, suite.ran()) == (1, {"good": 1})
+
+
+def test_unaffected_trials_are_settled_by_the_plan(suite):
+    project = suite(tier("t", "good, bad", "{minPassRate: 0.25, minJudged: 30}"))
+    project.write({"a.dyno.yaml": "scenarios: [{name: bad, tags: [bad], run: 'false'}]"})
+    for args in (["init"], ["add", "."], ["commit", "-m", "first"]):
+        project.git(*args)
+    project.write({"b.dyno.yaml": "scenarios: [{name: good, tags: [good], run: 'true'}]"})
+    result = project.run("run", "-j", 1, "--changed", "HEAD")
+    assert (result.code, result.gate["tiers"]["t"]["stopped"]) == (
+        0,
+        {"why": "won", "judged": 10, "skipped": 10},
+    )
 
 
 def test_a_tier_with_no_gate_cannot_stop_early(suite):

@@ -23,7 +23,7 @@ class Stopped:
         """`explained`: a rule has named the failure already."""
         trials = counted(self.stop.skipped, "trial")
         if self.stop.why == "fail-fast":
-            return [f"--fail-fast left {trials} of it unrun; for its verdict, {self.again}"]
+            return [f"--fail-fast left {trials} of it unrun; mend what failed, then {self.again}"]
         if self.stop.why == "unconfirmed":
             return [
                 f"{trials} skipped as decided, which the gate cannot confirm from these results; {self.again}"

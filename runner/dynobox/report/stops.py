@@ -32,8 +32,9 @@ def _note(tier: str, stop: EarlyStop, results: Sequence[TrialResult]) -> tuple[s
     paid = _estimate([x for x in judged if x.cell.live], [x for x in left if x.cell.live], cost_of)
     amounts = [f"{duration(int(time))} of trial time" if time else "", dollars(paid) if paid else ""]
     about = f" (about {' and '.join(filter(None, amounts))})" if any(amounts) else ""
+    when = f"after {counted(stop.judged, 'judged trial')}" if stop.judged else "with no trial judged"
     text = (
-        f"decided: the tier '{one_line(tier)}' {LABEL} after {counted(stop.judged, 'judged trial')}, "
+        f"decided: the tier '{one_line(tier)}' {LABEL} {when}, "
         f"{_WHY[stop.why]}; that saved {counted(stop.skipped, 'trial')}{about}"
     )
     return text, examples(left)

@@ -150,6 +150,7 @@ function drawMatrix(shown) {
     const rows = [...group(worstFirst(list), (t) => t.row).values()];
     const byName = group(rows, (row) => row[0].scenario), twice = (name) => byName.get(name).length > 1;
     return el("div", "", el("h2", "", `Tier ${tier} `, verdict && el("span", `badge ${toneOf(verdict)}`, verdict),
+      Object.hasOwn(data.stopped, tier) && el("span", "dim", ` ${data.stopped[tier]}`),
       shown.length < trials.length && el("span", "dim", " counting only the trials that match the filters")),
       rows.length && paged([...group(list, (t) => t.column).keys()], COLUMNS_A_PAGE, "Columns", (columns) =>
         paged(rows, ROWS_A_PAGE, "Scenarios", (some) => table(some, columns, twice))));

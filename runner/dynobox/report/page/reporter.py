@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from dynobox.records.plan import Plan, PlannedClaim
 from dynobox.records.results import Outcome, TrialResult
-from dynobox.report import changes, comparisons, digest, leniency, outages, things
+from dynobox.report import changes, comparisons, digest, leniency, outages, stops, things
 from dynobox.report.base import Reporter
 from dynobox.report.explain import case_name, located, place, rerun, status_words
 from dynobox.report.page.timelines import timelines
@@ -110,6 +110,7 @@ def _data(outcome: Outcome, folder: Path) -> dict[str, Any]:
             [one_line(name), digest.verdict_words(tier.verdict, outcome)]
             for name, tier in outcome.tiers.items()
         ],
+        "stopped": {one_line(name): stops.LABEL for name, tier in outcome.tiers.items() if tier.stopped},
         "notes": [[title, len(found), found[:_MAX_LISTED]] for title, found in notes if found],
         "texts": [clip(inert(each), _MAX_TEXT) for each in text],
         "cells": [_cell(each, plan) for each in firsts.values()],
