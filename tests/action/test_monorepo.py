@@ -58,7 +58,7 @@ def runs(request, tmp_path_factory, agent_clis, act):
         files[f"skills/{name}/SKILL.md"] = SKILL.format(name, "Say done.")
         files[f"scenarios/{name}.dyno.yaml"] = SCENARIO.format(name)
     origin = Origin(scratch / "origin", files)
-    env = {"DYNOBOX_CACHE_DIR": CACHE, "STANDIN_CACHE": scratch / "cache"}
+    env = {"DYNOBOX_CACHE_DIR": CACHE}  # with no cache service, which would restore over that shared folder
 
     def run(number, ref, **event):
         checkout = origin.checkout(ref, scratch / str(number) / "checkout")
