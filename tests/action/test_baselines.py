@@ -76,7 +76,7 @@ def test_a_regression_on_the_default_branch_stays_red_until_it_is_accepted(repos
     for _ in range(2):
         job = repository.start().job(**AUTO)
         assert (job["verdict"], repository.kept(job)) == ("failed", {"t": 1})
-        assert "keeps its earlier baseline" in job["summary"]
+        assert "no new baseline for the tier" in job["summary"]
     assert repository.kept(repository.start().job(**AUTO, rebaseline="true")) == {"t": 4}
     assert repository.start("pull_request", "topic").job(**AUTO)["verdict"] == "passed"
 

@@ -105,7 +105,8 @@ def test_shards_need_no_base_and_start_only_for_affected_trials(server, origin, 
     [entry] = json.loads(plan["matrix"])["include"]
     monkeypatch.delenv("GIT_ALTERNATE_OBJECT_DIRECTORIES")
     run.job("run", shard=entry["shard"])
-    assert (plan["trials"], ran(run.job("gate"))) == ("1", "a")
+    gate = run.job("gate")
+    assert (plan["trials"], ran(gate), "timed" in gate) == ("1", "a", False)
 
 
 def test_with_nothing_affected_no_cli_is_wanted_and_the_gate_is_green(server, origin):

@@ -188,3 +188,18 @@ def test_the_gate_is_given_the_baseline(workflow):
     earlier = workflow.job("run", shard=1)["results-path"]
     assert "pass --baseline" in workflow.job("gate")["log"]
     assert workflow.job("gate", 2, baseline=earlier)["verdict"] == "passed"
+
+
+def test_each_release_in_harnesses_has_its_place_in_the_cache(workflow):
+    scenario = {"name": "talks", "prompt": "Hi.", "script": [{"say": "Hello."}]}
+    scenario["assertions"] = [{"type": "finalMessage.contains", "text": "Hello"}]
+    write(workflow.repository, {"a.dyno.yaml": json.dumps({"scenarios": [scenario]})})
+    asked = {"harnesses": "claude-code@2.0.1, claude-code@2.0.2", "models": "scripted"}
+    workflow.job("plan", **asked)
+    for env in (workflow.begin("", **asked), workflow.begin("run", shard=1)):
+        workflow.step("clis", env)
+        folders = read_outputs(Path(env["GITHUB_OUTPUT"]))["path"].split()
+        assert [each.partition("/harnesses/")[2] for each in folders] == [
+            "claude-code/2.0.1",
+            "claude-code/2.0.2",
+        ]

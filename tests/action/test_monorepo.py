@@ -49,7 +49,7 @@ def written_by_init(folder):
     return (folder / ".github/workflows/dynobox.yml").read_text()
 
 
-@pytest.fixture(scope="module", params=["init", pytest.param("one job", marks=pytest.mark.full)])
+@pytest.fixture(scope="module", params=["one job", pytest.param("init", marks=pytest.mark.full)])
 def runs(request, tmp_path_factory, agent_clis, act):
     scratch = tmp_path_factory.mktemp("monorepo")
     workflow = written_by_init(scratch / "init") if request.param == "init" else ONE_JOB

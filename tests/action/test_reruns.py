@@ -7,7 +7,9 @@ from pathlib import Path
 import pytest
 
 from tests.action.runs import Run
+from tests.engine.test_outages import AGENT
 from tests.packaging.checkout import commit_all, write
+from tests.support.servers import serving
 
 
 @pytest.fixture
@@ -58,6 +60,30 @@ def test_only_an_unfinished_attempt_is_resumed(run, tmp_path, inputs, killed, ag
 
 
 @FORMS
+def test_after_an_outage_only_its_trials_are_paid_for_again(server, tmp_path, inputs):
+    claims = [{"type": "artifact.notExists", "path": "junk"}]
+    scenarios = [
+        {"name": name, "prompt": "p", "env": {"NAME": name, "STATE": str(tmp_path)}, "assertions": claims}
+        for name in "abc"
+    ]
+    suite = {
+        "harnesses": {"cli": {"command": ["./agent"], "like": "claude-code"}},
+        "tiers": {"t": {"harnesses": ["cli"], "models": ["m"], "concurrency": 1}},
+    }
+    files = {"a.dyno.yaml": json.dumps({"scenarios": scenarios}), "dynobox.yaml": json.dumps(suite)}
+    checkout = write(tmp_path / "checkout", files | {"agent": AGENT, "../down": "c\n"})
+    (checkout / "agent").chmod(0o755)
+    run = Run(server, commit_all(checkout), 1, ANTHROPIC_API_KEY="a-made-up-key")
+    if inputs:
+        run.job("plan")
+    assert run.job(**inputs, install="false")["verdict"] == "failed"
+    job = run.again().job(**inputs, install="false")
+    last = run.job("gate") if inputs else job
+    assert (last["verdict"], "".join((tmp_path / "started").read_text().split())) == ("passed", "abcc")
+    assert "$4.00" in last["log"]
+
+
+@FORMS
 def test_an_attempt_on_other_files_is_not_resumed(run, tmp_path, inputs):
     first_attempt(run, tmp_path, inputs, killed=True)
     write(run.checkout, {"code": "built anew"})
@@ -82,6 +108,16 @@ def test_tags_and_fail_fast_reach_the_run(run, tmp_path):
     (tmp_path / "b").touch()
     run.job(tags="b, c", fail_fast="true", jobs=1)
     assert ran(tmp_path) == "b"
+
+
+def test_save_run_posts_once_for_a_single_job_and_for_a_gate(run):
+    with serving() as dashboard:
+        run.env["DYNOBOX_UPLOAD_URL"] = f"http://127.0.0.1:{dashboard.server_port}/runs"
+        run.job("plan")
+        run.job("run", shard=1)
+        run.job("gate", save_run="true")
+        run.job(name="whole", save_run="true")
+    assert [path for path, _ in dashboard.seen] == ["/runs", "/runs"]
 
 
 def test_run_dir_is_a_run_folder_for_each_command_that_has_results(run, tmp_path):

@@ -70,20 +70,20 @@ def next_samples(job: Job, state: State, outcome: Outcome, now: int) -> Iterator
 def _accepted(job: Job, state: State, outcome: Outcome, tier: PlannedTier, results: Results) -> list[Results]:
     def keeps(why: str) -> None:
         if job.inputs.auto_baseline:
-            note(job, f"The tier '{tier.name}' keeps its earlier baseline: {why}.")
+            note(job, f"This run is no new baseline for the tier '{tier.name}': {why}.")
 
     if stopped_tiers(results):
-        keeps("this run stopped early")
+        keeps("it stopped early")
         return []
     if any(each.status in (Status.MISSING, Status.INTERRUPTED) for each in results):
-        keeps("this run did not finish")
+        keeps("it did not finish")
         return []
     cells = grouped(results, lambda each: identity(each.cell))
     whole = {key: own for key, own in cells.items() if len(usable(own)) == len(own)}
     if outcome.tiers[tier.name].verdict is Verdict.FAILED and not job.inputs.rebaseline:
         drops = _drops(state, tier, results)
         if drops or (whole.keys() & state.samples.keys() and _fails_alone(outcome.plan, tier, results)):
-            keeps("it is red in this run. To accept these results, run it with `rebaseline: true`")
+            keeps("it is red. To accept its results, run the default branch with `rebaseline: true`")
             new = (own for key, own in whole.items() if key not in state.samples)
             return [own for own in new if drops.isdisjoint(each.trial for each in own)]
     return list(whole.values())

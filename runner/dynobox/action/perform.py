@@ -79,6 +79,8 @@ def _gate(job: Job) -> int:
         *job.inputs.switches("save-run"),
     ]
     code = _exit_code("gate", [f"--plan={plan}", f"--out={job.folder}", *flags, str(results)])
+    if any(trial.unaffected for trial in read_plan(plan).trials):
+        return code  # its few timings would hide the whole set that the default branch has cached
     with suppress(OSError):  # timings only balance shards
         shutil.rmtree(job.timings, ignore_errors=True)
         for number, file in enumerate(sorted(results.rglob(RESULTS))):
