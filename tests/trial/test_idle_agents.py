@@ -30,7 +30,7 @@ def test_one_that_gives_up_on_a_limit_and_exits_0_does_not_pass(project):
         job = run(
             project, f'{ask} "$DYNOBOX_MODEL_URL_CHAT/chat/completions"; true', {}, None, models, {"K": KEY}
         )
-    assert (job["status"], job["skip"]["kind"]) == ("skipped", "quota")
+    assert (job["status"], job["skip"]["kind"]) == ("skipped", "provider")
 
 
 def test_a_crash_that_mentions_a_rate_limit_is_no_skip(project):
