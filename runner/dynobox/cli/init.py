@@ -22,10 +22,11 @@ from dynobox.text import first_few, inert
 
 SCENARIO, SUITE = "scenarios/first.dyno.yaml", "dynobox.yaml"
 PIPELINE, JOBS = ".gitlab-ci.yml", ".gitlab/dynobox.yml"
-TEMPLATES = {SCENARIO: "scenario.yaml", SUITE: "suite.yaml"}
+_FIRST_FILES = {SCENARIO: "scenario.yaml", SUITE: "suite.yaml"}
+TEMPLATES = _FIRST_FILES | {".github/workflows/dynobox.yml": "workflow.yml"}
 CI_TEMPLATES = {
-    "github": {".github/workflows/dynobox.yml": "workflow.yml"},
-    "gitlab": {JOBS: "gitlab-jobs.yml", PIPELINE: "gitlab-pipeline.yml"},
+    "github": TEMPLATES,
+    "gitlab": _FIRST_FILES | {JOBS: "gitlab-jobs.yml", PIPELINE: "gitlab-pipeline.yml"},
 }
 
 
@@ -59,7 +60,7 @@ def command(pin: Pin | None, ci: str, force: bool) -> None:
     If the repository ships skills, hooks or other agent files, the suite checks them all, and the scenario
     is about one of them.
     """
-    templates = TEMPLATES | CI_TEMPLATES[ci]
+    templates = dict(CI_TEMPLATES[ci])
     if os.path.lexists(PIPELINE):  # it holds the user's other jobs, so not even --force replaces it
         templates.pop(PIPELINE, None)
     taken = list(filter(os.path.lexists, templates))
