@@ -6,6 +6,7 @@ import subprocess
 from contextlib import chdir
 
 import pytest
+import yaml
 from click.testing import CliRunner
 
 from dynobox.cli import init
@@ -31,10 +32,26 @@ def start(folder, *flags):
 
 def test_a_pipeline_that_exists_is_never_replaced(tmp_path):
     write(tmp_path, {".gitlab-ci.yml": "build: {script: make}\n"})
-    assert "include: [{local: .gitlab/dynobox.yml}]" in start(tmp_path, "--force")
+    said = start(tmp_path, "--force")
+    assert "include: [{local: .gitlab/dynobox.yml}]" in said and "workflow: rules" in said
     assert (tmp_path / ".gitlab-ci.yml").read_text() == "build: {script: make}\n"
     assert (tmp_path / ".gitlab/dynobox.yml").exists()
     assert not (tmp_path / ".github").exists()
+
+
+@pytest.mark.parametrize("ref", ["v1", "commit"])
+def test_the_jobs_take_dynobox_from_a_tag_or_a_commit(tmp_path, ref):
+    source = write(tmp_path / "dyno box", {"scripts/dynobox": "#!/bin/sh\necho pinned\n"})
+    (source / "scripts/dynobox").chmod(0o755)
+    call("git", "tag", "v1", cwd=commit_all(source))
+    ref = call("git", "rev-parse", "HEAD", cwd=source).strip() if ref == "commit" else ref
+    commit_all(write(source, {"scripts/dynobox": "#!/bin/sh\necho later\n"}))
+    start(tmp_path)
+    steps = yaml.safe_load((tmp_path / init.JOBS).read_text())[".dynobox"]["before_script"]
+    script = "\n".join([*(each for each in steps if "apt-get" not in each), "dynobox"])
+    env = {"DYNOBOX_REPOSITORY": source.as_uri(), "DYNOBOX_REF": ref, "TMPDIR": str(tmp_path)}
+    done = subprocess.run(["sh", "-ec", script], cwd=tmp_path, env=os.environ | env, capture_output=True)
+    assert done.stdout == b"pinned\n", done.stderr
 
 
 @pytest.mark.full

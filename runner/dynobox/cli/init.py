@@ -98,7 +98,11 @@ def command(pin: Pin | None, ci: str, force: bool) -> None:
         )
     else:
         if PIPELINE not in texts:
-            steps.append(f"See that your {PIPELINE} has `include: [{{local: {JOBS}}}]` and the stage `test`.")
+            steps += (
+                f"See that your {PIPELINE} has `include: [{{local: {JOBS}}}]` and the stage `test`.",
+                "If it has jobs for merge requests, give it `workflow: rules` too. Without those, GitLab "
+                "leaves dynobox out of the pipeline that decides the merge.",
+            )
         steps += (
             "Commit these files and open a merge request.",
             "In the project's merge request settings, turn on `Pipelines must succeed`.",

@@ -1,4 +1,5 @@
 # These jobs have no rules, so they run in every pipeline that the `workflow` of .gitlab-ci.yml allows.
+# Without `workflow: rules` there, GitLab leaves them out of merge request pipelines.
 .dynobox:
   stage: test
   image: node:22-bookworm
@@ -7,11 +8,13 @@
     default: [tags]
   variables:
     DYNOBOX_REPOSITORY: https://github.com/org/dynobox.git
-    DYNOBOX_REF: v1
+    DYNOBOX_REF: v1 # a tag, a branch or a full commit id
   before_script:
     - (python3 -c 'import ensurepip' && strace -V) >/dev/null 2>&1 || (apt-get -qq update && apt-get -qq install python3-venv strace)
     - source=$(mktemp -d)
-    - git -c advice.detachedHead=false clone -q --depth 1 --branch "$DYNOBOX_REF" "$DYNOBOX_REPOSITORY" "$source"
+    - git init -q -b main "$source"
+    - git -C "$source" fetch -q --depth 1 "$DYNOBOX_REPOSITORY" "$DYNOBOX_REF"
+    - git -C "$source" checkout -q --detach FETCH_HEAD
     - dynobox() { "$source/scripts/dynobox" "$@"; }
     - mkdir -p .dynobox && echo '*' >.dynobox/.gitignore
 
