@@ -86,6 +86,15 @@ def test_a_persona_is_paid_for_too_and_only_when_asked(project, monkeypatch, cap
         assert ("Held back 2 paid trials" in capsys.readouterr().err) != paid
 
 
+@pytest.mark.quick
+@pytest.mark.parametrize("keyed", ["passEnv: [MY_KEY]", "requires: {env: [MY_KEY]}", "home: inherit"])
+def test_a_command_that_gets_the_users_keys_is_held_back(project, monkeypatch, keyed):
+    monkeypatch.chdir(project.write(scenario("a") | scenario("b", more=keyed)).path)
+    Handover(None).write(file := project.base / "round.json")
+    plan = round_project(prepare(Path(), Filters()), file, None, paid=False).plan
+    assert [each.cell.scenario.id for each in plan.trials] == ["a"]
+
+
 class Watch:
     def __init__(self, project, *args):
         self.runs, self._seen = project.path / ".dynobox/runs", set()

@@ -91,6 +91,14 @@ def test_releases_that_do_not_start_leave_a_range(acme):
     assert len(reruns(result.stdout)) == 2
 
 
+def test_a_persona_is_not_played_unasked(project, npm):
+    keys = "prompt: p, script: [{say: x}], assertions: [{type: artifact.exists, path: a}]"
+    talk = f"scenarios: [{{id: talk, {keys}, user: {{persona: Terse., harness: own}}}}]"
+    suite = "harnesses: {own: {command: 'echo Go on.'}}"
+    result = with_acme(project, npm, talk, suite).run("bisect", "claude-code", "1.0.0", "2.0.0")
+    assert result.code == 1 and "Pass --live" in result.stderr, result.output
+
+
 def test_ctrl_c_leaves_no_release_and_says_how_to_go_on(acme):
     running = acme.start("bisect", "acme", "3.0.0", "latest", "a.dyno.yaml")
     while not (acme.path / "mark").exists():

@@ -78,6 +78,21 @@ def test_a_claim_that_fails_on_both_ends_hides_no_other():
     assert list(search.suspects) == ["5"]
 
 
+def test_what_an_outage_left_unanswered_names_no_release():
+    def after_harm(claim, **changes):
+        (harm,) = FAIL.claims
+        harm = replace(harm, planned=replace(harm.planned, id="harm"))
+        return [replace(FAIL, claims=(harm, claim), **changes)]
+
+    whole = after_harm(*PASS.claims)
+    cut = after_harm(*crash("").claims, diagnostics=("a claim had failed before the outage: it is down",))
+    with pytest.raises(DynoboxError, match="0 is not good"):
+        searched([whole, whole, whole, cut])
+    search, _ = searched([[PASS], cut, [crash("exited with code 1")]])
+    assert list(search.suspects) == ["1", "2"]
+
+
+REFUSED = crash("the persona gave no reply 1: the provider refused the request, so it stopped")
 LIVE = replace(PASS.cell, model="haiku")
 
 
@@ -88,6 +103,7 @@ LIVE = replace(PASS.cell, model="haiku")
         ([PASS], [PASS, OUTAGE], "1 cannot be shown to be bad: .*provider is down"),
         ([PASS], None, "1 cannot be shown to be bad: cannot install it"),
         ([replace(PASS, cell=LIVE)], [crash("timed out", cell=LIVE)], "1 cannot be shown to be bad"),
+        ([PASS], [REFUSED], "1 cannot be shown to be bad"),
         ([PASS, FAIL], [FAIL], "0 is not good"),
         ([OUTAGE], [FAIL], "0 cannot be shown to be good"),
         (None, [FAIL], "0 cannot be shown to be good: cannot install it"),

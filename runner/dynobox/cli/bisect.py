@@ -18,7 +18,6 @@ from dynobox.cli.options import config_option, filter_options, jobs_option, path
 from dynobox.engine.planning import Project, prepare
 from dynobox.engine.resume import new_run_folder
 from dynobox.engine.run import RunOptions
-from dynobox.plan.budgets import costs_money
 from dynobox.records.errors import DynoboxError, ExitCode, UsageError
 from dynobox.records.pins import LATEST, Pin, is_version
 from dynobox.records.plan import Filters
@@ -116,14 +115,14 @@ def _notes(project: Project, *, live: bool) -> list[str]:
     notes = [f"warning: {each.source}: {each.message}" for each in plan.problems]
     notes += (f"The tier {each.name} is left out: {each.not_run}." for each in plan.tiers if each.not_run)
     trials = about_the_cli(plan.trials)
-    if paid := sum(map(costs_money, trials)):
+    if paid := sum(each.live and not each.skip for each in trials):
         notes.append(
             f"Each release costs up to {counted(paid, 'trial')} on live models."
             if live
             else f"Left out: {counted(paid, 'trial')} on live models. Pass --live to pay for them on each "
             "release, or --model scripted to follow their scripts."
         )
-    if not any(live or not each.cell.live for each in trials):
+    if not any(live or not each.live for each in trials):
         raise DynoboxError("\n".join(("there is no agent scenario to run", *notes)))
     return notes
 

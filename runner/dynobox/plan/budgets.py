@@ -6,10 +6,17 @@ from decimal import ROUND_DOWN, Decimal
 from itertools import zip_longest
 
 from dynobox.records.plan import PlannedTrial
+from dynobox.suite.keys.scenario import Scenario
 
 
 def costs_money(trial: PlannedTrial) -> bool:
     return trial.cell.live and not trial.skip
+
+
+def may_ask_a_model(trial: PlannedTrial, real: Scenario) -> bool:
+    """`real` is its scenario for its cell. A command that is handed the user's keys may ask one too."""
+    keyed = real.run and (real.requires.env or real.pass_env or real.home == "inherit")
+    return bool(trial.live or keyed)
 
 
 def shares(budget: Decimal, trials: Iterable[PlannedTrial], shards: int) -> tuple[Decimal, ...]:

@@ -120,6 +120,11 @@ class PlannedTrial:
     persona: str | None = None  # the harness that plays the user
 
     @property
+    def live(self) -> bool:
+        """A live model plays its agent or its user."""
+        return self.cell.live or self.persona is not None
+
+    @property
     def unaffected(self) -> bool:
         return self.skip is not None and self.skip.kind is SkipKind.UNAFFECTED
 
@@ -228,8 +233,8 @@ class Plan:
 
     @property
     def partial(self) -> bool:
-        """It holds only the cells that `--failed` or `--watch` chose."""
-        return bool(self.request.filters.cells)
+        """It holds only the cells that `--failed`, `--watch` or `--exact` chose."""
+        return bool(self.request.filters.cells or self.request.filters.exact)
 
 
 @dataclass(frozen=True, slots=True)

@@ -67,7 +67,7 @@ class Bench:
 
     def _narrowed(self, plan: Plan, places: Collection[Cell] | None) -> Plan:
         """Every trial runs: no tier waits for another, or stops early."""
-        allowed = (each for each in about_the_cli(plan.trials) if self.live or not each.cell.live)
+        allowed = (each for each in about_the_cli(plan.trials) if self.live or not each.live)
         trials = tuple(each for each in allowed if places is None or place_of(each.cell) in places)
         used = {each.cell.tier for each in trials}
         tiers = tuple(

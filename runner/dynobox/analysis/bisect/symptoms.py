@@ -44,7 +44,7 @@ class Symptom:
         return State.BAD if State.BAD in states else State.GOOD if states == {State.GOOD} else State.UNKNOWN
 
     def in_trial(self, result: TrialResult) -> State:
-        whole = result.has_findings and result.status in _JUDGED_BY_CLAIMS
+        whole = _ran_to_its_end(result)
         if self.fault:
             return State.GOOD if whole else State.BAD if _fault(result) == self.fault else State.UNKNOWN
         if whole and any(each.passed for each in result.claims if each.planned.id == self.claim):
@@ -62,10 +62,16 @@ def symptoms_in(results: Iterable[TrialResult]) -> list[Symptom]:
     return list(dict.fromkeys(found))
 
 
+def _ran_to_its_end(result: TrialResult) -> bool:
+    """A trial that an outage or a skip cut short still fails on harm already done, and says so."""
+    cut_short = result.status is Status.ASSERTION_FAILED and result.diagnostics
+    return result.has_findings and result.status in _JUDGED_BY_CLAIMS and not cut_short
+
+
 def _of_claims(result: TrialResult) -> Iterator[Symptom]:
     for claim in result.misses if result.status.failed else ():
         unanswered = claim.finding.status is ClaimStatus.UNANSWERED
-        if not unanswered or result.status is Status.ASSERTION_FAILED:
+        if not unanswered or _ran_to_its_end(result):
             yield Symptom(place_of(result.cell), claim.planned.id, unanswered)
 
 
@@ -73,7 +79,7 @@ def _fault(result: TrialResult) -> tuple[Status, str] | None:
     """A crash is known again by its words, so that a release which dies of something else is not blamed."""
     if result.status not in (Status.SETUP_FAILED, Status.HARNESS_FAILED):
         return None
-    if result.status is Status.HARNESS_FAILED and result.cell.live:
+    if result.status is Status.HARNESS_FAILED and (result.cell.live or result.provider_failed):
         return None  # it may have been the provider's
     lines = "\n".join(result.diagnostics[:1]).split("\n")
     words = lines[0].partition(":")[0] if shows_the_fault(result) else "\n".join(lines[:2])

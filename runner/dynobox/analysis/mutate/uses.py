@@ -13,6 +13,7 @@ from dynobox.analysis.mutate.mutant import Edit
 from dynobox.analysis.mutate.scripts import names
 from dynobox.check.bundle import Bundle
 from dynobox.engine.planning import Project
+from dynobox.plan.budgets import may_ask_a_model
 from dynobox.records.plan import PlannedTrial
 from dynobox.suite.cell import for_cell
 from dynobox.suite.named_files import checkers, named_in, places_of
@@ -78,10 +79,7 @@ class Use:
 
     @property
     def live(self) -> bool:
-        """A command that is handed the user's keys may ask a model too."""
-        real = self.scenario
-        keyed = real.run and (real.requires.env or real.pass_env or real.home == "inherit")
-        return bool(self.trial.cell.live or self.trial.persona or keyed)
+        return may_ask_a_model(self.trial, self.scenario)
 
     def mentions(self, shipped: Shipped) -> bool:
         mutant = shipped.mutant

@@ -12,11 +12,13 @@ from dynobox.cli.watch.handover import Used, read_handover
 from dynobox.engine.changed import affected
 from dynobox.engine.changed.uses import Finder
 from dynobox.engine.planning import Project, prepare
+from dynobox.plan.budgets import may_ask_a_model
 from dynobox.plan.shards import cell_key
 from dynobox.records.errors import ExitCode
 from dynobox.records.plan import PlannedTrial
 from dynobox.report.explain import located, place, trial_name
 from dynobox.suite.affected import ALL
+from dynobox.suite.cell import for_cell
 from dynobox.suite.discover import is_scenario_file
 from dynobox.suite.fingerprint import definitions
 from dynobox.suite.named_files import places_of
@@ -30,10 +32,10 @@ def round_project(whole: Project, file: Path, config: Path | None, *, paid: bool
     plan, handover = whole.plan, read_handover(file)
     trials = plan.trials if handover.saved is None else _affected(whole, handover.saved)
     replace(handover, used=_used(whole)).write(file)
-    held = [each for each in trials if not paid and _is_paid(each)]
+    held = [each for each in trials if not paid and _is_paid(whole, each)]
     if held:
         _hold_back(whole, held)
-    free = [each for each in trials if paid or not _is_paid(each)]
+    free = [each for each in trials if paid or not _is_paid(whole, each)]
     # A tier of skips alone would be red for having judged nothing.
     tiers = {each.cell.tier for each in free if not each.skip}
     if cells := sorted({cell_key(each.id) for each in free if each.cell.tier in tiers}):
@@ -43,7 +45,7 @@ def round_project(whole: Project, file: Path, config: Path | None, *, paid: bool
             path, filters, name=plan.name, config=config, event=request.event, check=request.check
         )
         # A file may have been saved again since the first look, and that save starts the next round.
-        if paid or not any(map(_is_paid, project.plan.trials)):
+        if paid or not any(_is_paid(project, each) for each in project.plan.trials):
             return project
     for each in plan.problems:
         _say(f"{place(located(each.source, plan))}: error: {each.message}")
@@ -55,8 +57,9 @@ def round_project(whole: Project, file: Path, config: Path | None, *, paid: bool
     raise click.exceptions.Exit(ExitCode.FAILED)
 
 
-def _is_paid(trial: PlannedTrial) -> bool:
-    return bool(trial.cell.live or trial.persona) and not trial.skip
+def _is_paid(project: Project, trial: PlannedTrial) -> bool:
+    real = for_cell(project.scenario(trial.cell), project.suite.config, trial.cell)
+    return may_ask_a_model(trial, real) and not trial.skip
 
 
 def _affected(project: Project, saved: Collection[str]) -> list[PlannedTrial]:
@@ -88,7 +91,7 @@ def _hold_back(project: Project, held: Sequence[PlannedTrial]) -> None:
 
 def _command(project: Project, held: Sequence[PlannedTrial]) -> str:
     plan, cells = project.plan, [each.cell for each in held]
-    filters, everything = plan.request.filters, len(held) == sum(map(_is_paid, plan.trials))
+    filters, everything = plan.request.filters, len(held) == sum(_is_paid(project, x) for x in plan.trials)
     files = dict.fromkeys(located(each.scenario.source, plan).file for each in cells)
     narrowed = project.suite.paths or [project.suite.root / plan.request.path]
     paths = [os.path.relpath(each) for each in narrowed] if everything and len(files) > 3 else files
