@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import shutil
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from dynobox.engine.planning import prepare
 from dynobox.gate.verdict import gate
 from dynobox.records.plan import Filters
 from dynobox.redaction.secrets import Secrets
+from dynobox.report import explain
 from dynobox.store.plans import read_plan
 
 pytestmark = pytest.mark.quick
@@ -187,3 +189,47 @@ def test_a_run_from_a_checkout_without_git_is_found_in_one_with_it(project, monk
     (project.base / ".git").mkdir()
     monkeypatch.chdir(project.base)
     assert rerun("out")[:2] == (1, ["a", "b"])
+
+
+@pytest.mark.parametrize(("flags", "tier"), [(["--fail-fast"], "{}"), ([], "{stopEarly: true}")])
+def test_a_run_that_stopped_at_a_failure_loses_none_of_those_after_it(project, flags, tier):
+    project.write({"dynobox.yaml": f"tiers: {{unit: {tier}}}"})
+    dynobox("run", "-j1", *flags)
+    project.write(scenario("a"))
+    assert rerun("-j1", *flags)[:2] == (1, ["a", "b", "c"])
+    project.write(scenario("b"))
+    assert rerun("-j1", *flags)[:2] == (0, ["b", "c"])
+
+
+def test_what_a_won_tier_left_out_is_not_paid_for(project):
+    project.write(scenario("a") | {"dynobox.yaml": "tiers: {t: {stopEarly: true, gate: {minPassRate: 0.3}}}"})
+    assert "2 skipped" in dynobox("run", "-j1").output
+    assert rerun()[:2] == (0, [])
+
+
+@pytest.mark.parametrize(
+    "tier",
+    [
+        "gate: {minJudged: 3}",
+        "gate: {noRegression: true}",
+        "gate: {minPassRate: 0}",
+        "expectFail: [{scenario: a, reason: old}]",
+        "overrides: [{scenario: a, minCellPassRate: 0}]",
+        "variants: [without]",
+    ],
+)
+def test_a_printed_rerun_has_the_verdict_of_its_trial(project, tier):
+    project.write({"dynobox.yaml": f"variants: {{without: {{baseline: true}}}}\ntiers: {{t: {{{tier}}}}}"})
+    plan = prepare(Path("a"), Filters()).plan
+    command = shlex.split(explain.rerun(gate(plan, []).results[0], plan))[1:]
+    assert dynobox(*command).exit_code == 1
+    project.write(scenario("a"))
+    done = dynobox(*command, "--out", "out")
+    assert done.exit_code == 0 and "PASSED" in done.output and "a partial run, of 1 cell" in done.output
+    assert "partial run" in dynobox("run", "--baseline", "out").output
+
+
+def test_exact_goes_with_neither_a_baseline_nor_failed():
+    dynobox("run", "--out", "out")
+    for flag in ("--baseline", "--failed"):
+        assert dynobox("run", "--exact", flag, "out").exit_code == 2

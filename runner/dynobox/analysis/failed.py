@@ -14,7 +14,7 @@ from dynobox.plan.shards import cell_key
 from dynobox.records.errors import DynoboxError, UsageError
 from dynobox.records.plan import Cell, Filters, GateRules, Plan, PlannedTrial, PlanRequest
 from dynobox.records.results import Outcome, TrialResult, grouped, unjudged
-from dynobox.records.status import SkipKind, Status
+from dynobox.records.status import SkipKind, Status, Verdict
 from dynobox.records.things import Thing
 from dynobox.suite.discover import SUITE_FILES, absolute, repository_root, suite_files
 from dynobox.suite.validation.tiers import named
@@ -41,8 +41,18 @@ class Rerun:
 def open_results(outcome: Outcome) -> list[TrialResult]:
     """One for each cell with a trial that failed or was never judged."""
     rules = _rules(outcome.plan)
-    found = (each for each in outcome.results if _is_open(each, rules[each.cell.tier]))
-    return list({cell_key(each.trial): each for each in found}.values())
+    found = [each for each in outcome.results if _is_open(each, rules[each.cell.tier])]
+    return list({cell_key(each.trial): each for each in (*_not_reached(outcome), *found)}.values())
+
+
+def _not_reached(outcome: Outcome) -> Iterator[TrialResult]:
+    """A run that stopped at a failure says nothing of the cells after it, which may have failed before."""
+    judged = {each.cell for each in outcome.results if each.status.judged}
+    for each in outcome.results:
+        if not (each.skip and each.decided) or not each.cell.rated or each.cell in judged:
+            continue
+        if each.skip.fail_fast or outcome.tiers[each.cell.tier].verdict is not Verdict.PASSED:
+            yield each
 
 
 def _rules(plan: Plan) -> dict[str, GateRules]:

@@ -23,9 +23,7 @@ LOOP_OPTIONS: tuple[Decorator, ...] = (
         help="Only the cells that failed or were not judged in the run in DIR, or in the latest.",
     ),
     click.option("--watch", is_flag=True, help="Keep running the scenarios that each saved file affects."),
-    click.option(
-        "--paid", is_flag=True, help="With --watch: also run trials on a live model or with a persona."
-    ),
+    click.option("--paid", is_flag=True, help="With --watch: also run the trials that may ask a live model."),
     click.option("--round", "round_file", type=click.Path(path_type=Path), hidden=True),
 )
 _FOR_WHOLE_RUNS = ("plan_file", "shard", "resume", "changed", "baseline", "save_run")
@@ -77,7 +75,10 @@ class Loop:
 
     def _mistake(self) -> str | None:
         if self.failed is not None:
-            flag, barred = "--failed", {*_FOR_WHOLE_RUNS, "watch", "paid", "event", "permission_mode"}
+            flag, barred = (
+                "--failed",
+                {*_FOR_WHOLE_RUNS, "watch", "paid", "event", "permission_mode", "exact"},
+            )
         elif self.watch:
             flag, barred = "--watch", set(_FOR_WHOLE_RUNS)
         else:

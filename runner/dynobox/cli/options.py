@@ -70,7 +70,7 @@ _FILTERS: tuple[Decorator, ...] = (
     click.option(
         "--exact",
         is_flag=True,
-        help="Only the cell that the flags name, whatever else its tier lists, excludes or needs.",
+        help="Only the cell that the flags name, judged without its tier's thresholds or expectFail.",
     ),
 )
 

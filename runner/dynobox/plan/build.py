@@ -198,9 +198,10 @@ def _cells(suite: Suite, catalog: Catalog, filters: Filters, name: str) -> Itera
         for cell in cells_of(suite, name, scenario, ref, filters):
             if only and _stem(cell) not in only:
                 continue
-            if cell.variant and suite.config.variants[cell.variant].baseline:
-                cell = replace(cell, baseline=True)
-            cell = with_entries(cell, scenario, tier, suite_file)
+            if not filters.exact:  # where a pass is green and a failure red, whatever the tier expects
+                if cell.variant and suite.config.variants[cell.variant].baseline:
+                    cell = replace(cell, baseline=True)
+                cell = with_entries(cell, scenario, tier, suite_file)
             real = for_cell(scenario, suite.config, cell)
             claims = _claims(suite, real, cell)
             skip = skip_of(cell, real, catalog, has_claims=bool(claims)) or unloadable(cell, real, suite)

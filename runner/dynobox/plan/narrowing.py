@@ -30,6 +30,8 @@ def is_narrowed(suite: Suite, request: PlanRequest) -> bool:
 
 def rules_for(rules: GateRules, filters: Filters) -> GateRules:
     """A few chosen cells cannot meet what is asked of a whole tier."""
+    if filters.exact:  # its verdict is that of its trials
+        return GateRules(min_judged=min(rules.min_judged, 1), allow_skips=rules.allow_skips)
     if not filters.cells:
         return rules
     return replace(rules, min_judged=min(rules.min_judged, 1), no_regression=False)

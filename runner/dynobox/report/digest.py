@@ -86,8 +86,8 @@ def own_cases(outcome: Outcome) -> str:
 def totals(outcome: Outcome) -> str:
     problems = f", {counted(len(outcome.plan.problems), 'load problem')}" if outcome.plan.problems else ""
     took = f" in {duration(outcome.duration_ms)}" if outcome.duration_ms else ""
-    cells = counted(len(outcome.plan.request.filters.cells), "cell")
-    part = f" (a partial run, of {cells})" if outcome.plan.partial else ""
+    cells = {each.cell for each in outcome.plan.trials} if outcome.plan.partial else ()
+    part = f" (a partial run, of {counted(len(cells), 'cell')})" if cells else ""
     return f"{tally(outcome.results)}{problems}{took}{part}"
 
 
