@@ -69,3 +69,15 @@ def test_resume_takes_the_changes_from_the_plan_while_they_hold(committed):
     committed.write({"docs/x": "3"})
     refused = committed.run("run", "--resume", "--out", committed.base / "copy")
     assert refused.code and "docs/x has changed since it began" in refused.stderr
+
+
+def test_a_tier_with_nothing_affected_needs_no_result(committed):
+    tiers = "tiers: {first: {scenarios: one.dyno.yaml}, second: {scenarios: two.dyno.yaml}}"
+    one = "scenarios: [{id: only, run: 'true'}]"
+    committed.write({"sub/dynobox.yaml": tiers, "sub/one.dyno.yaml": one, "sub/two.dyno.yaml": one})
+    committed.git("add", "-A")
+    committed.git("commit", "-qm", "Tiers")
+    committed.write({"sub/two.dyno.yaml": f"{one}\n# edited"})
+    committed.run("plan", "sub", "--changed", "HEAD")
+    codes = [committed.run("gate", "--plan", "plan.json", "--tier", x).code for x in ("first", "second")]
+    assert codes == [0, 1]

@@ -122,3 +122,13 @@ def live(trial):
     """With an id as a plan gives it."""
     name = "id" if isinstance(trial, PlannedTrial) else "trial"
     return replace(trial, cell=replace(trial.cell, model="big"), **{name: f"{trial.cell.scenario.id}.1"})
+
+
+def test_a_tier_that_a_change_has_left_too_small_is_red_though_the_rest_is_unaffected():
+    def verdict(least):
+        plan = planned(["a/x"], min_judged=least)
+        moved = [x if x.unaffected else replace(x, cell=replace(x.cell, tier="t2")) for x in plan.trials]
+        plan = replace(plan, trials=tuple(moved), tiers=(*plan.tiers, PlannedTier("t2", None)))
+        return gate(plan, []).tiers["t1"].verdict
+
+    assert (verdict(5), verdict(6)) == (Verdict.PASSED, Verdict.FAILED)

@@ -67,7 +67,7 @@ def command(
         plan = warned(plan, [*mixed_changes(plan, current), *of_no_commit(plan, current), *_behind(plan)])
         check_baseline(baseline, plan)
         outcome = gate(plan, current, tiers=tiers, baseline=baseline)
-        if not attempts and not all(trial.unaffected for trial in plan.trials):
+        if not attempts and not all(each.unaffected for each in outcome.results or plan.trials):
             where = f"are in {', '.join(map(str, dirs))}" if dirs else "were given"
             reasons.append(f"no results {where}; check the jobs that run the trials")
         if reasons:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 
 from dynobox.records.plan import Plan
-from dynobox.records.results import TrialResult, grouped
+from dynobox.records.results import TrialResult
 from dynobox.records.status import SkipKind
 
 # These come of the scenario itself, so a whole run would not have judged it either.
@@ -11,14 +11,14 @@ _NEVER_JUDGED = (SkipKind.UNAFFECTED, SkipKind.DECLARED, SkipKind.UNSUPPORTED, S
 
 
 def spared_counts(plan: Plan) -> dict[str, int]:
-    """By tier, the unaffected trials that a whole run would gate. A tier with no others has enough."""
+    """By tier, the unaffected trials that a whole run would gate. If nothing is affected, they are enough."""
     if not plan.changes:
         return {}
     counts = {each.tier: each.trials - each.controls for each in plan.changes.saved}
-    trials = grouped(plan.trials, lambda each: each.cell.tier)
-    for tier in plan.tiers:
-        if tier.gate and tier.name in trials and all(each.unaffected for each in trials[tier.name]):
-            counts[tier.name] = max(tier.gate.min_judged, 1)
+    # Otherwise the change may be what has taken scenarios out of a tier.
+    if all(each.unaffected for each in plan.trials):
+        filled = {each.cell.tier for each in plan.trials}
+        counts |= {x.name: max(x.gate.min_judged, 1) for x in plan.tiers if x.gate and x.name in filled}
     return counts
 
 
