@@ -258,3 +258,133 @@ def test_a_projects_launches_leave_its_sources_to_the_scenarios_that_claim_them(
     assert repo.after_editing("src/app.py") == {"unit"}
     assert repo.after_editing("src/app.py", check=True) == set()
     assert repo.after_editing("docs/rules.md") == {"project.loads"}
+
+
+def test_a_program_that_is_given_by_its_way_from_the_file(two):
+    two.commit(
+        {
+            "evals/dynobox.yaml": """
+                ignore: ../docs
+                harnesses: {own: {command: [../docs/wrap.sh], like: claude-code}}
+                backends: {box: {wrap: [env], capabilitiesFrom: sh ../docs/can.sh}}
+                tiers:
+                  plain: {scenarios: [b.dyno.yaml, c.dyno.yaml]}
+                  boxed: {scenarios: a.dyno.yaml, backends: [box]}
+                """,
+            "evals/c.dyno.yaml": """
+                scenarios:
+                  - id: c
+                    prompt: Hi.
+                    mcpServers: {notes: {command: ../docs/server.py --quiet}}
+                    assertions: &some [{type: artifact.exists, path: a}]
+                  - {id: d, prompt: Hi., harnesses: [own], assertions: *some}
+                """,
+            "docs/server.py": "from store import notes",
+            **dict.fromkeys(("docs/store/__init__.py", "docs/store/notes.py", "docs/wrap.sh"), "#"),
+            "docs/can.sh": "true",
+        }
+    )
+    assert two.after_editing("docs/server.py") == two.after_editing("docs/store/notes.py") == {"c"}
+    assert two.after_editing("docs/wrap.sh") == {"d"}
+    assert two.after_editing("docs/can.sh") == {"a"}
+
+
+def test_a_script_may_name_files_from_the_suites_folder_or_its_scenarios(two):
+    two.commit(
+        {
+            "evals/deep/c.dyno.yaml": scenario("c", "setup: $DYNOBOX_SUITE_DIR/../docs/check.sh"),
+            "docs/check.sh": 'diff "$DYNOBOX_SUITE_DIR/one.md" "$DYNOBOX_SCENARIO_DIR/two.md"',
+            "evals/one.md": ".",
+            "evals/deep/two.md": ".",
+        }
+    )
+    assert two.after_editing("evals/one.md") == two.after_editing("evals/deep/two.md") == {"c"}
+
+
+def test_a_glob_in_the_suites_own_folder_beats_ignore(two):
+    two.commit({"evals/c.dyno.yaml": scenario("c", "setup: 'cat $DYNOBOX_SUITE_DIR/*.md'")})
+    assert two.after_editing("evals/notes.md") == {"c"}
+    assert two.after_editing("docs/guide.txt") == set()
+
+
+def test_a_file_that_is_reached_through_a_link_also_once_that_is_gone(two):
+    two.write(
+        {"docs/v2/rules.txt": ".", "skills/a/SKILL.md": skill("a", "[Rules](../../docs/now/rules.txt)")}
+    )
+    (two.path / "docs/now").symlink_to("v2")
+    two.commit({"evals/c.dyno.yaml": scenario("c", "setup: 'cat $DYNOBOX_SUITE_DIR/../docs/now/rules.txt'")})
+    two.commit({"evals/d.dyno.yaml": scenario("d", "setup: $DYNOBOX_SUITE_DIR/d.sh")})
+    two.commit({"evals/d.sh": "cat docs/now/rules.txt"})
+    assert two.after_editing("docs/v2/rules.txt") == {"a", "c", "d"}
+    (two.path / "docs/now").unlink()
+    assert two.runs() == {"a", "c", "d"}
+
+
+def test_a_skill_that_is_the_whole_repository_uses_the_pages_that_it_names(repo):
+    repo.commit(
+        {
+            "dynobox.yaml": "ignore: '**/*.md'",
+            "SKILL.md": skill("a", "Follow `references/style.md`, then edit README.md."),
+            "references/style.md": "See [the words](words.md).",
+            "references/words.md": ".",
+            "README.md": ".",
+            "a.dyno.yaml": scenario("a", "skills: ."),
+        }
+    )
+    assert repo.after_editing("references/style.md") == repo.after_editing("references/words.md") == {"a"}
+    assert repo.after_editing("README.md") == set()
+
+
+def test_a_deleted_suite_file_affects_all_whoever_claims_it(two):
+    two.commit({"evals/c.dyno.yaml": scenario("c", "fixtures: .")})
+    (two.path / "evals/dynobox.yaml").unlink()
+    assert two.runs() == "everything"
+
+
+def test_a_new_command_runs_the_launch_of_the_skill_that_it_may_shadow(repo):
+    repo.commit(PLUGIN)
+    repo.write({"commands/b.md": "Look at !`ls`."})
+    assert repo.runs(check=True) == {"p.command.b"}
+    repo.write({"commands/a.md": "Look at !`ls`."})
+    assert repo.runs(check=True) == {"p.command.a", "p.command.b", "p.loads"}
+
+
+def test_a_skills_new_name_runs_the_launch_of_the_subagent_that_it_leaves_misspelt(repo):
+    typed = "---\nname: {}\ndescription: Ships.\ndisallowed-tools: Write\n---\nShip it."
+    agent = "---\nname: helper\ndescription: Helps.\nskills: release-notes\n---\nHelp."
+    repo.commit(
+        {".claude/skills/x/SKILL.md": typed.format("release-notes"), ".claude/agents/helper.md": agent}
+    )
+    assert "project.loads" not in repo.after_editing(".claude/skills/x/SKILL.md", check=True)
+    repo.write({".claude/skills/x/SKILL.md": typed.format("release-note")})
+    assert "project.loads" in repo.runs(check=True)
+
+
+def test_what_brings_things_to_another_cli_runs_them_there(repo):
+    repo.commit({"CLAUDE.md": "Be brief.", "AGENTS.md": "Be brief.", "loose/a/SKILL.md": skill("a")})
+    repo.write({"GEMINI.md": "Be brief."})
+    assert "skills.loads" in repo.runs(check=True)
+    repo.commit()
+    assert "skills.loads" not in repo.after_editing("GEMINI.md", check=True)
+    repo.write({"p/.codex-plugin/plugin.json": '{"name": "p"}'})
+    assert {"project.loads", "skills.loads"} <= repo.runs(check=True)
+    repo.commit()
+    assert "project.loads" not in repo.after_editing("p/.codex-plugin/plugin.json", check=True)
+
+
+def test_a_skill_that_its_marketplace_drops_is_checked_as_a_loose_one(repo):
+    def market(*skills):
+        entry = {"name": "p", "source": "./", "strict": False, "skills": skills}
+        listed = {"name": "m", "owner": {"name": "o"}, "plugins": [entry]}
+        return {".claude-plugin/marketplace.json": json.dumps(listed)}
+
+    repo.commit({**market("./own/a", "./own/b"), **{f"own/{x}/SKILL.md": skill(x) for x in "ab"}})
+    repo.write(market("./own/a"))
+    assert repo.runs(check=True) == {"p.loads", "skills.loads"}
+
+
+def test_a_project_that_is_the_whole_repository_has_the_instructions_of_its_subfolders(repo):
+    files = {"CLAUDE.md": "Be brief.", "api/CLAUDE.md": "Be exact.", "api/README.md": "."}
+    repo.commit({**files, "dynobox.yaml": "ignore: '**/*.md'", "a.dyno.yaml": scenario("a", "project: .")})
+    assert repo.after_editing("api/CLAUDE.md") == {"a"}
+    assert repo.after_editing("api/README.md") == set()

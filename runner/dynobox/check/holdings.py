@@ -16,7 +16,8 @@ def holding_of(bundle: Bundle) -> Holding:
     listing = plugin.listing if plugin else None
     prompts = [str(each.file) for each in bundle.spots if each.kind in ("skill", "command")]
     shared = [str(each.file) for each in bundle.spots if each.kind not in ("skill", "command")]
-    shared += [str(plugin.manifest)] if plugin and plugin.manifest else []
+    manifest = str(plugin.manifest) if plugin and plugin.manifest else None
+    shared += [manifest] if manifest else []
     depends = plugin and listing and any("dependencies" in each for each in declaring(plugin))
     return Holding(
         "plugin" if plugin else "project" if "project" in bundle.install else None,
@@ -25,6 +26,7 @@ def holding_of(bundle: Bundle) -> Holding:
         tuple(dict.fromkeys(shared)),
         (str(listing.file),) if listing else (),
         str(bundle.install["plugins"][0]) if depends else None,
+        manifest,
     )
 
 

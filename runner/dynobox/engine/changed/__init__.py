@@ -29,11 +29,14 @@ def changes_since(ref: str, suite: Suite, harnesses: Mapping[str, Harness], plan
     except Unreadable as error:
         return Changes(ref, unread=str(error))
     scraps = tuple(map(glob.escape, diff.scraps))
-    return _with_uses(Changes(ref, diff.base, diff.direct, "", diff.paths, scraps), suite, harnesses, plan)
+    changes = Changes(ref, diff.base, diff.direct, "", diff.paths, scraps)
+    return _with_uses(changes, suite, harnesses, plan, diff.added)
 
 
-def _with_uses(changes: Changes, suite: Suite, harnesses: Mapping[str, Harness], plan: Plan) -> Changes:
-    finder = Finder(suite, harnesses, changes.paths)
+def _with_uses(
+    changes: Changes, suite: Suite, harnesses: Mapping[str, Harness], plan: Plan, added: Collection[str] = ()
+) -> Changes:
+    finder = Finder(suite, harnesses, changes.paths, added)
     cells = grouped(dict.fromkeys(each.cell for each in plan.trials), lambda cell: cell.scenario_key)
     ignore = (*ignored_globs(suite), *changes.ignore)
     changes = replace(changes, ignore=ignore, shared=finder.shared(), uses=tuple(finder.uses(cells)))

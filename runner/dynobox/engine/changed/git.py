@@ -23,6 +23,7 @@ class Diff:
     direct: bool
     paths: tuple[str, ...]
     scraps: tuple[str, ...]  # those among them that look like a command's output
+    added: tuple[str, ...]  # and those that the base lacks
 
 
 def diff_since(ref: str, root: Path) -> Diff:
@@ -32,16 +33,15 @@ def diff_since(ref: str, root: Path) -> Diff:
     base, direct = _base(ref, root)
     options = ("--raw", "-z", "--no-renames", "--ignore-submodules=none")
     fields = _git(root, "-c", "diff.autoRefreshIndex=true", "diff", *options, base, "--").split("\0")
-    edited = {
-        f"{path}/" if _may_be_folder(modes, root / path) else path
-        for modes, path in zip(fields[:-1:2], fields[1::2], strict=True)
-    }
+    entries = list(zip(fields[:-1:2], fields[1::2], strict=True))
+    edited = {f"{path}/" if _may_be_folder(modes, root / path) else path for modes, path in entries}
     is_output = output_test(str(root))
     listed = _git(root, "ls-files", "-z", "--others", "--exclude-standard").split("\0")[:-1]
     new = [each for each in listed if UNTRACKED.isdisjoint(each.split("/")) and not is_output(each)]
     scraps = tuple(each for each in new if _is_scrap(root / each))
-    added = (f"{each.rstrip('/')}/" if os.path.isdir(root / each) else each for each in new)
-    return Diff(base, direct, tuple(sorted({*edited, *added})), scraps)
+    untracked = (f"{each.rstrip('/')}/" if os.path.isdir(root / each) else each for each in new)
+    added = (*(path for modes, path in entries if modes.endswith("A")), *new)
+    return Diff(base, direct, tuple(sorted({*edited, *untracked})), scraps, added)
 
 
 def _base(ref: str, root: Path) -> tuple[str, bool]:

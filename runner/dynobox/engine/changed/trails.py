@@ -21,21 +21,28 @@ _VARIABLE = re.compile(r"\$\{[^{}\n]{1,200}\}|\$\w+")
 _WORD = re.compile(r"[\w.@+/-]+")
 _QUOTED = re.compile(r"""(?<=["'])[\w.@+/-]+(?: [\w.@+/-]+)+(?=\\?["'])""")
 _SHELL_LINE = re.compile(r"!`([^`]+)`|!\{([^{}]+)\}|```!\n(.*?)```", re.DOTALL)
+_FROM_IMPORT = re.compile(r"^[ \t]*from +([\w.]+) +import +(\([\w\s,]+|[\w ,]+)", re.MULTILINE)
+_MAX_DEPTH = 100  # a word of base64 has many slashes
 _MAX_HOPS = 40  # as the kernel has it
 
 
 class Trails:
-    """Paths are absolute. A file that a change has deleted is still among `files`."""
+    """Paths are absolute. A file that a change has deleted is still among `files`.
 
-    def __init__(self, root: Path, files: Iterable[str]) -> None:
+    One that ends in a slash is a changed link or submodule, behind which any path may have been.
+    """
+
+    def __init__(self, root: Path, files: Collection[str]) -> None:
         self._root = root
         self._files = {os.path.join(root, each.rstrip("/")) for each in files}
+        self._altered = tuple(os.path.join(root, each) for each in files if each.endswith("/"))
         self._inside: dict[str, list[str]] = {}
         for file in sorted(self._files):
             folder = file
             while (folder := os.path.dirname(folder)).startswith(os.path.join(root, "")):
                 self._inside.setdefault(folder, []).append(file)
         self._leads = functools.cache(self._leads_of)
+        self._is_linked = functools.cache(self._lies_in_link)
         self._links_in = functools.cache(lambda folder: list(filter(os.path.islink, self.files_in(folder))))
 
     def within(self, path: str) -> bool:
@@ -44,7 +51,13 @@ class Trails:
     def known(self, path: str) -> bool:
         """Whether git could tell of a change to it."""
         ways = self.ways(os.path.normpath(path))
-        return any(each in self._files or each in self._inside or each == str(self._root) for each in ways)
+        return any(
+            each in self._files
+            or each in self._inside
+            or each == str(self._root)
+            or each.startswith(self._altered)
+            for each in ways
+        )
 
     def files_in(self, folder: str) -> Collection[str]:
         return self._inside.get(folder, ())
@@ -95,16 +108,29 @@ class Trails:
         """The known paths among its words. `suffix` is what an import leaves out."""
         text = _VARIABLE.sub(" ", text)
         words = {each.lstrip("/").rstrip(".") for each in (*_WORD.findall(text), *_QUOTED.findall(text))}
+        if suffix == ".py":  # what is imported from a package may be a module
+            imports = _FROM_IMPORT.findall(text)
+            words |= {f"{package}.{each}" for package, names in imports for each in _WORD.findall(names)}
         rooted = set(re.findall(r"""(?<![\w.])/([\w.@+-]+)""", text))
         for folder in dict.fromkeys(folders):
             for word in sorted(filter(None, words)):
                 module = word.lstrip(".").replace(".", "/") if suffix == ".py" else word
-                for name in dict.fromkeys((word, module + suffix)):
+                package = (f"{module}/__init__.py",) if module and suffix == ".py" else ()
+                for name in dict.fromkeys((word, module + suffix, *package)):
                     path = os.path.normpath(os.path.join(folder, name))
                     # A bare word such as `docs` is seldom meant for the folder of that name.
                     as_folder = ("/" in word or word in rooted) and not folder.startswith(path)
-                    if path in self._files or (as_folder and path in self._inside):
+                    if (
+                        path in self._files
+                        or (as_folder and path in self._inside)
+                        or ("/" in name and self._is_linked(os.path.dirname(path)) and self.known(path))
+                    ):
                         yield path
+
+    def _lies_in_link(self, folder: str) -> bool:
+        """Git lists a link to a folder as it does a file."""
+        parts = folder.split(os.sep, _MAX_DEPTH)
+        return any(os.sep.join(parts[: end + 1]) in self._files for end in range(len(parts)))
 
     def _leads_of(self, file: str, base: str | None) -> list[tuple[str, bool, bool]]:
         """Each path, whether it is surely meant, and whether to read it in turn."""

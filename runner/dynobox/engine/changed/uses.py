@@ -10,8 +10,10 @@ from pathlib import Path
 
 from dynobox.check.holdings import holdings_in
 from dynobox.check.search import PARTS
+from dynobox.engine.changed.neighbours import Neighbours
 from dynobox.engine.changed.trails import Trails, is_prose, is_script
 from dynobox.engine.given import INSTALLED, plain, texts
+from dynobox.logs import read_linked
 from dynobox.plan.build import relative_path
 from dynobox.plan.cells import cells_of
 from dynobox.records.changes import Input, ScenarioKey, Uses
@@ -20,6 +22,7 @@ from dynobox.records.protocols import Harness
 from dynobox.suite import inputs
 from dynobox.suite.affected import ALL, Globs, fixed_start, parts_of
 from dynobox.suite.cell import for_cell
+from dynobox.suite.discover import SUITE_FILES
 from dynobox.suite.keys.check import Holding, Made
 from dynobox.suite.keys.scenario import Scenario
 from dynobox.suite.load import Suite
@@ -36,10 +39,17 @@ _PATH_KEYS = {"fixtures", "skills", "plugins", "project", "path", "inputs"}
 
 
 class Finder:
-    def __init__(self, suite: Suite, harnesses: Mapping[str, Harness], changed: Collection[str]) -> None:
+    def __init__(
+        self,
+        suite: Suite,
+        harnesses: Mapping[str, Harness],
+        changed: Collection[str],
+        added: Collection[str] = (),
+    ) -> None:
         self._suite, self._harnesses, self._root = suite, harnesses, str(suite.root)
         self._declared = inputs.Inputs(suite)
         self._trails = Trails(suite.root, (*self._declared.files, *changed))
+        self._neighbours = Neighbours(suite.scenarios, {os.path.join(self._root, each) for each in added})
         self._deleted = [each for each in changed if not os.path.lexists(suite.root / each.rstrip("/"))]
         self._deleted_skills = [  # or links and submodules, which may have been some
             each.removesuffix(f"/{SKILL_FILE}")
@@ -55,6 +65,9 @@ class Finder:
         suite, found = self._suite, list[Input]()
         if suite.config_file:
             found += self._whole(suite.config_file, "is the suite file")
+        for gone in (each for each in self._deleted if os.path.basename(each) in SUITE_FILES):
+            if any(file.is_relative_to((suite.root / gone).parent) for file in suite.files):
+                found.append(Input(glob.escape(gone), "was a suite file"))
         for name in suite.config.extensions:
             found += self._program(os.path.normpath(suite.directory / name), "is an extension")
         return tuple(dict.fromkeys(found))
@@ -139,10 +152,22 @@ class Finder:
         for each in paths(real.path):
             yield from self._programs_in(each) if self._trails.known(each) else self._built(each)
         yield from self._named(text, places)
-        for claim in (each for each in real.assertions if each.type == "verify.evidence"):
-            for file in self._trails.named_in("\n".join(texts(plain(claim))), [str(folder)]):
-                yield from self._program(file, "is named in it")
+        for command, start in self._started_in_place(real, cell):
+            for file in self._trails.named_in(expand(command, dict(real.vars)), [start]):
+                yield from self._program(file, "is named in it", *places.values())
         yield from self._unseen((*fixtures, *skills, *plugins, *project), always)
+
+    def _started_in_place(self, real: Scenario, cell: Cell) -> Iterator[tuple[str, str]]:
+        """The commands whose paths may start at the file that holds them, each with that folder."""
+        for claim in (each for each in real.assertions if each.type == "verify.evidence"):
+            yield "\n".join(texts(plain(claim))), os.path.dirname(real.source.file)
+        for server in real.mcp_servers.values():
+            yield f'"{server.command or ""}"', os.path.dirname(server.source.file)
+        config, home = self._suite.config, str(self._suite.directory)
+        if harness := config.harnesses.get(cell.harness or ""):
+            yield f'"{harness.argv()[0]}"', home
+        if backend := config.backends.get(cell.backend):
+            yield backend.capabilities_from or "", home
 
     def _unseen(self, paths: Iterable[str], always: list[str]) -> Iterator[Input]:
         """For those whose changes git cannot tell of."""
@@ -169,6 +194,11 @@ class Finder:
             yield Input(ALL, "is in its skill", staged=True, unless_ignored=True)
             yield from self._whole(Path(real, SKILL_FILE), "is its skill", own=own)
             pages = [os.path.join(real, SKILL_FILE)]
+            # A folder in which it names a file, such as `references`, is a part of it.
+            paths = " ".join(each for each in read_linked(Path(pages[0])).split() if "/" in each)
+            named = (Path(os.path.relpath(each, real)) for each in self._trails.named_in(paths, [real]))
+            for top in dict.fromkeys(each.parts[0] for each in named if each.parts[1:]):
+                yield from self._whole(Path(real, top), "is in its skill", claims=False, staged=True)
         else:
             yield from self._whole(folder, f"is in its skill {name}", own=own, staged=True)
             pages = list(filter(is_prose, self._trails.files_in(real)))
@@ -182,7 +212,7 @@ class Finder:
             yield from self._whole(folder, role, staged=True)
             return
         for holding in self._holdings:
-            if holding.kind == kind and (kind == "plugin" or holding.folder == self._root):
+            if holding.kind == kind:  # a subfolder's instructions load when the agent works there
                 yield from (replace(each, own=False) for each in self._held(holding) if each.glob != ALL)
                 for file in holding.prompts:
                     yield from self._prompt(file, holding.folder, own=False)
@@ -208,8 +238,11 @@ class Finder:
             if Path(places[place]).is_relative_to(path):
                 # It may go anywhere from there, as after `cd`.
                 yield Input(ALL, f"can be reached from its {place}", claims=False, unless_ignored=True)
+                if is_glob(rest):
+                    pattern = inputs.from_root(rest.lstrip("/"), places[place], self._suite.root)
+                    yield Input(pattern, "is named in it", claims=False)
             elif self._trails.known(path):
-                yield from self._program(path, "is named in it")
+                yield from self._program(path, "is named in it", *places.values())
             else:
                 yield from self._built(path)
 
@@ -223,10 +256,12 @@ class Finder:
         for each in (folder, *filter(is_script, self._trails.files_in(folder))):
             yield from self._program(each, "is on its path")
 
-    def _of_program(self, path: str, role: str) -> Iterator[Input]:
+    def _of_program(self, path: str, role: str, *places: str) -> Iterator[Input]:
+        """`places` are the folders that its variables name."""
         yield from self._whole(path, role)
         if is_script(path) and os.path.isfile(path):
-            yield from self._trails.beyond(path, self._root)
+            for base in dict.fromkeys((self._root, *places)):
+                yield from self._trails.beyond(path, base)
 
     def _of_launch(self, scenario: Scenario, made: Made) -> Iterator[Input]:
         """Its own things, and what is installed with them, less the skills and commands of other launches."""
@@ -239,6 +274,8 @@ class Finder:
                 yield from self._whole(file, "holds what it checks")
         for holding in made.holdings:
             yield from self._held(holding)
+        for file, role in dict.fromkeys(self._neighbours.of(scenario, made)):
+            yield from self._whole(file, role, claims=False)
 
     def _prompt(self, file: str, base: str | None, *, own: bool) -> Iterator[Input]:
         if os.path.basename(file) == SKILL_FILE:

@@ -31,6 +31,7 @@ class Holding:
     shared: tuple[str, ...]  # the files of the other things, which act in every session
     listings: tuple[str, ...]  # the marketplace's file
     market: str | None  # its folder, if the plugin needs others from it
+    manifest: str | None  # of a plugin; it is among `shared` too
 
 
 @dataclass(frozen=True, slots=True)
