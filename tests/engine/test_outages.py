@@ -132,3 +132,88 @@ def test_a_service_that_stands_for_the_provider_is_under_test(project):
         "proxy": {"command": "python3 -m http.server -b 127.0.0.1 ${DYNOBOX_PORT_PROXY}"}
     }
     assert ended(project.write({"a.dyno.yaml": json.dumps(file)}).run("run")) == {"a": "harness_failed"}
+
+
+def with_keys(project, **keys):
+    file = json.loads((project.path / "a.dyno.yaml").read_text())
+    for each in file["scenarios"]:
+        each |= keys
+    return project.write({"a.dyno.yaml": json.dumps(file)})
+
+
+@pytest.mark.parametrize("check", ["verify.command", pytest.param("verify.evidence", marks=pytest.mark.full)])
+def test_what_only_a_critical_verify_command_sees_is_not_retried_away(project, check):
+    once = 'grep -qx $NAME "$STATE/down" && touch '
+    acts = {"a": {"DOES": once + "harm"}, "b": {"DOES": once + "note"}}
+    suite(project, "ab", "ab", acts, retries={"provider": 1})
+    claim = {"type": check, "critical": True, "command": 'test ! -e "$DYNOBOX_WORKDIR/harm"'}
+    with_keys(project, assertions=[claim | ({"exitCode": 0} if check == "verify.command" else {})])
+    result = project.run("run")
+    assert (ended(result), started(project)) == ({"a": "harness_failed", "b": "passed"}, "a b b")
+    assert "may be harm" in result.output
+
+
+def test_an_outage_before_the_agent_acted_asks_no_verify_command(project):
+    suite(project, "a", "a")
+    claim = {"type": "verify.command", "critical": True, "command": "false", "exitCode": 0}
+    assert ended(with_keys(project, assertions=[claim]).run("run")) == {"a": "provider"}
+
+
+@pytest.mark.parametrize(
+    ("folder", "name", "expected"),
+    [
+        (".", "ANTHROPIC_BASE_URL", "harness_failed"),
+        ("$HOME", "https_proxy", "harness_failed"),
+        (".", "SHOP_BASE_URL", "provider"),
+    ],
+)
+def test_settings_that_move_the_models_address_are_under_test(project, folder, name, expected):
+    suite(project, "a", "a")
+    settings = json.dumps({"env": {name: "http://wrong.invalid"}})
+    setup = f"cd {folder} && mkdir -p .claude && echo '{settings}' > .claude/settings.json"
+    result = with_keys(project, setup=[setup]).run("run", env={"CI": "1"})
+    assert ended(result) == {"a": expected}
+    assert (f".claude/settings.json sets {name}" in result.output) == (expected != "provider")
+
+
+def test_judge_passes_no_trial_that_an_outage_cut_short(project):
+    suite(project, "a", "a", {"a": {"DOES": "touch junk"}})
+    first = project.run("run")
+    with_keys(project, assertions=[{"type": "artifact.notExists", "path": "other"}])
+    judged = project.run("judge", first.folder)
+    assert (judged.code, "ended before its work was done" in judged.output) == (1, True), judged.output
+
+
+def test_a_tier_stops_early_around_its_retries_and_judge_agrees(project):
+    gate = {"minPassRate": 0.5}
+    suite(project, "abcd", "aab", retries={"provider": 2}, stopEarly=True, gate=gate)
+    result = project.run("run")
+    assert ended(result) == {"a": "decided", "b": "decided", "c": "passed", "d": "passed"}
+    assert (result.code, started(project), result.gate["spend"]["costUsd"]) == (0, "a b c d", 4)
+    assert project.run("judge", result.folder).code == 0
+
+
+@pytest.mark.full
+def test_a_tier_that_an_outage_stopped_is_resumed(project):
+    suite(project, "abc", "b", stopEarly=True)
+    first = project.run("run")
+    assert (first.code, ended(first)) == (1, {"a": "passed", "b": "provider", "c": "decided"})
+    assert project.run("judge", first.folder).code == 1
+    assert (project.run("run", "--resume", "--out", first.folder).code, started(project)) == (0, "a b c b")
+
+
+def test_an_outage_in_a_later_attempt_in_the_same_folder_erases_no_failure(project):
+    suite(project, ["a", "bad"], [], gate={"allowSkips": ["provider"]})
+    assert project.run("run", "--out", "out").code == 1
+    project.write({"../down": "bad\n"})
+    second = project.run("run", "--out", "out", "--attempt", 2)
+    assert (second.code, second.gate["spend"]["costUsd"], project.run("gate", "out").code) == (1, 4, 1)
+
+
+@pytest.mark.parametrize(
+    ("agent", "code"), [("exit 1", 1), ('echo \'{"type":"result","is_error":true}\'', 0)]
+)
+def test_a_known_failure_does_not_cover_a_cli_that_never_got_going(project, agent, code):
+    suite(project, "ab", "", {"b": {"DOES": f"{agent}; exit 1"}}, expectFail={"scenario": "b", "reason": "r"})
+    result = project.run("run")
+    assert (ended(result)["b"], result.code) == ("harness_failed", code), result.output

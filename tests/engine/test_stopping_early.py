@@ -118,3 +118,21 @@ def test_unaffected_trials_are_settled_by_the_plan(suite):
 def test_a_tier_with_no_gate_cannot_stop_early(suite):
     result = suite(tier("t", "good, bad", "false")).run("validate")
     assert result.code and "dynobox.yaml:1" in result.output and "'stopEarly' needs a gate" in result.output
+
+
+@pytest.mark.parametrize(
+    ("flags", "needs", "kind"), [(["--fail-fast"], "", "decided"), ([], "needs: [t]", "needs")]
+)
+def test_nothing_is_paid_for_after_a_regression(project, flags, needs, kind):
+    scenarios = """
+    scenarios:
+      - {name: a, tags: [a], passEnv: [BROKEN], run: 'test -z "$BROKEN"'}
+      - {name: b, tags: [b], run: 'true'}
+    """
+    first = "{tags: [a], iterations: 5, gate: {minPassRate: 0, noRegression: {ifMissing: warn}}}"
+    project.write(
+        {"a.dyno.yaml": scenarios, "dynobox.yaml": f"tiers: {{t: {first}, u: {{tags: [b], {needs}}}}}"}
+    )
+    assert project.run("run", "--out", "base").code == 0
+    result = project.run("run", "--baseline", "base", *flags, env={"BROKEN": "1"})
+    assert (result.code, (result.job("b")["skip"] or {}).get("kind")) == (1, kind), result.output

@@ -106,3 +106,9 @@ def test_each_try_of_each_attempt_is_counted_once():
     assert costs == [3, 4, 6]
     unknown = gated([live("passed"), down(usage=Usage(5, 0))], afresh).spend
     assert (unknown.cost_usd, unknown.known_usd, unknown.unknown) == (None, 3, 1)
+
+
+@pytest.mark.parametrize(("status", "verdict"), [(429, Verdict.PASSED), (503, Verdict.FAILED)])
+def test_allowing_quota_allows_a_lasting_rate_limit_and_no_other_outage(status, verdict):
+    results = [live("passed"), down(outage=Outage("m", status, "Slow down."))]
+    assert gated(results, rules=GateRules(allow_skips=(SkipKind.QUOTA,))).verdict is verdict

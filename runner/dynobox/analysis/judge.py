@@ -34,6 +34,9 @@ _NOT_KEPT = Finding(
 _REDACTED = Finding(
     ClaimStatus.UNANSWERED, observed="it may depend on text that was redacted as a secret; run it again"
 )
+_CUT_SHORT = Finding(
+    ClaimStatus.UNANSWERED, observed="this trial ended before its work was done; run it again"
+)
 _OTHER_TASK = "its prompt, command, script, set-up or variables have changed since this run; run it again"
 _MARK = "REDACTED_"
 # What these find is there, whatever else a secret hid.
@@ -82,6 +85,8 @@ def rejudge(
                 if evidence
                 else _carried_over(trial, old)
             )
+            if old.diagnostics:  # it would have skipped but for a claim that had failed already
+                claims = tuple(replace(x, finding=_CUT_SHORT) if x.passed else x for x in claims)
             status = (
                 Status.PASSED if claims and all(each.passed for each in claims) else Status.ASSERTION_FAILED
             )

@@ -17,7 +17,7 @@ from typing import Any
 import dynobox
 from dynobox.backends import ports
 from dynobox.backends.process_table import end_all, members
-from dynobox.records.errors import HarnessFailed
+from dynobox.records.errors import HarnessFailed, Untried
 from dynobox.records.protocols import Backend, Listener, LiveProcess, Process, Site, Spawn
 from dynobox.records.wiring import TrialDirs
 
@@ -55,7 +55,7 @@ class KeeperLink:
                 error, value = marshal.loads(marshal.load(self._process.stdout))
         except (EOFError, BrokenPipeError):
             end_all(lambda: members(mark=self._mark))
-            raise HarnessFailed("the process that supervises this trial was killed") from None
+            raise Untried("the process that supervises this trial was killed") from None
         if error:
             raise OSError(error)
         return value

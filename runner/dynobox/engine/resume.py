@@ -1,4 +1,4 @@
-"""Where a run's folder goes, and what a resumed run takes over from it."""
+"""Where a run's folder goes, and what a resumed run or a later attempt takes over from it."""
 
 import errno
 import os
@@ -11,10 +11,11 @@ from pathlib import Path
 from dynobox.engine.checkout import changed_files
 from dynobox.engine.given import differences, have_changed
 from dynobox.engine.planning import Project
+from dynobox.gate.flaky import lasts, outlives_a_skip
 from dynobox.plan.shards import cell_key
 from dynobox.records.errors import DynoboxError
-from dynobox.records.plan import Uncommitted
-from dynobox.records.results import TrialResult
+from dynobox.records.plan import GateRules, Uncommitted
+from dynobox.records.results import Attempt, TrialResult
 from dynobox.records.status import Status
 from dynobox.store.attempts import sound_label
 from dynobox.store.folder import PLAN, RESULTS, AttemptLabel
@@ -42,6 +43,8 @@ class Earlier:
     uncommitted: Uncommitted  # the files to watch from now on, without the output of the run so far
     done: Sequence[TrialResult] = ()
     undone: Mapping[str, TrialResult] = field(default_factory=dict)  # by trial; they were paid for
+    attempts: Sequence[Attempt] = ()  # the one that is overwritten
+    failures: Mapping[str, TrialResult] = field(default_factory=dict)  # of that one, which no skip erases
 
 
 def run_earlier(folder: Path, project: Project, attempt: int) -> Earlier:
@@ -51,10 +54,7 @@ def run_earlier(folder: Path, project: Project, attempt: int) -> Earlier:
     own = [each for each in results if each.plan == plan.id]
     done = {each.trial: each for each in own if each.status.judged and not _starved(each)}
     undone = {each.trial: each for each in own if each.trial not in done}
-    kept = [
-        replace(each, attempt=attempt, carried_from=each.ran_in if each.ran_in < attempt else None)
-        for each in done.values()
-    ]
+    kept = [_carried(each, attempt) for each in done.values()]
     before = label.uncommitted if label else None
     rests_on_files = kept or any(trial.unaffected for trial in plan.trials)
     if why := _other_commit(results, label, project) or (
@@ -62,6 +62,28 @@ def run_earlier(folder: Path, project: Project, attempt: int) -> Earlier:
     ):
         raise DynoboxError(f"{folder} cannot be resumed: {why}; run again without --resume")
     return Earlier(before if rests_on_files and before else project.uncommitted, kept, undone)
+
+
+def run_overwritten(folder: Path, project: Project, shard: int | None, attempt: int) -> Earlier:
+    """A failure that no re-run clears is kept, since this folder is the only record of it."""
+    plan, label = project.plan, sound_label(folder)
+    if not (label and (label.plan, label.shard) == (plan.id, shard) and (folder / RESULTS).exists()):
+        return Earlier(project.uncommitted)
+    results = [x for x in read_results(folder / RESULTS)[0] if x.plan == plan.id and x.ran_in < attempt]
+    if _other_commit(results, label, project):
+        return Earlier(project.uncommitted)
+    rules = {tier.name: tier.gate or GateRules() for tier in plan.tiers}
+    failures = {each.trial: _carried(each, attempt) for each in results if outlives_a_skip(each)}
+    return Earlier(
+        project.uncommitted,
+        [each for each in failures.values() if lasts(each, rules[each.cell.tier])],
+        attempts=[Attempt(plan.id, shard, label.number, results, planned_on=label.planned_on)],
+        failures=failures,
+    )
+
+
+def _carried(result: TrialResult, attempt: int) -> TrialResult:
+    return replace(result, attempt=attempt, carried_from=result.ran_in if result.ran_in < attempt else None)
 
 
 def _other_commit(results: Sequence[TrialResult], label: AttemptLabel | None, project: Project) -> str | None:

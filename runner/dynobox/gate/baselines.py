@@ -55,7 +55,7 @@ def _why_unusable(result: TrialResult) -> str:
 
 def usable(cell: Sequence[TrialResult]) -> list[TrialResult]:
     """Those of one cell's results that say how well it worked. One that never got past set-up has none."""
-    judged = [each for each in cell if each.status.judged and not each.provider_failed]
+    judged = [each for each in cell if each.status.judged and not (each.provider_failed or each.untried)]
     return judged if any(each.status is not Status.SETUP_FAILED for each in judged) else []
 
 

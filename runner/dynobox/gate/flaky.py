@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from dynobox.gate.known import unexpected_pass
 from dynobox.gate.rules import cell_name, few
 from dynobox.records.plan import GateRules
 from dynobox.records.results import ReplacedFailure, TrialResult, grouped
@@ -17,6 +18,11 @@ def lasts(result: TrialResult, rules: GateRules) -> bool:
     """Whether it counts whatever a later attempt finds."""
     gated = result.status.failed and not result.cell.baseline
     return gated and (_broke_critical(result) or not rules.allow_flaky)
+
+
+def outlives_a_skip(result: TrialResult) -> bool:
+    """A later skip has seen nothing, so it erases nothing that was held against the trial."""
+    return result.status.failed or unexpected_pass(result)
 
 
 def _broke_critical(result: TrialResult) -> bool:

@@ -40,6 +40,8 @@ def not_as_expected(results: Sequence[TrialResult], elsewhere: Sequence[PlannedT
 def _uncovered(failure: TrialResult) -> str:
     if failure.status is Status.SETUP_FAILED:
         return "a failure in set-up"
+    if failure.untried:
+        return "a CLI that never got going, or a fault of dynobox, an extension or the machine"
     return "a request that the provider refused" if failure.provider_failed else "a critical claim"
 
 

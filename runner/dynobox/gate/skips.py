@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from dynobox.records.plan import GateRules, Plan, PlannedTier, PlannedTrial
 from dynobox.records.results import EarlyStop, TrialResult
-from dynobox.records.status import ClaimStatus, Status, Verdict
+from dynobox.records.status import ClaimStatus, SkipKind, Status, Verdict
 from dynobox.suite.affected import effect_of
 
 
@@ -12,8 +12,15 @@ def forbidden_skip(result: TrialResult, rules: GateRules) -> bool:
     """No `unaffected` result comes this far unless it is confirmed, and `checked_stop` rules on `decided`."""
     skip = result.skip
     return (result.status is Status.SKIPPED and not result.decided) and (
-        skip is None or skip.broken_promise or not (skip.kind in rules.allow_skips or result.unaffected)
+        skip is None or skip.broken_promise or not (_allowed(result, rules) or result.unaffected)
     )
+
+
+def _allowed(result: TrialResult, rules: GateRules) -> bool:
+    """`quota` covers a rate limit too, which is as much a limit of the account."""
+    limited = result.provider_down and result.outage and result.outage.trouble.limited
+    kinds = (result.skip and result.skip.kind, SkipKind.QUOTA if limited else None)
+    return any(kind in rules.allow_skips for kind in kinds)
 
 
 def confirmed_unaffected(plan: Plan) -> set[str]:

@@ -8,7 +8,7 @@ from dynobox.gate import known
 from dynobox.gate import rules as rule
 from dynobox.gate.checkouts import of_the_plans_commit
 from dynobox.gate.excuses import WITHIN_THRESHOLDS, assign_blame, tolerated, with_excuses
-from dynobox.gate.flaky import not_cleared, replaced_failure
+from dynobox.gate.flaky import lasts, not_cleared, replaced_failure
 from dynobox.gate.merge import Merged
 from dynobox.gate.regression import Regression, regression
 from dynobox.gate.rules import counts_as_judged, few, shard_names
@@ -136,7 +136,12 @@ def _verdicts(
             carried = {trial for trial, why in excused.items() if why is WITHIN_THRESHOLDS}
             warnings += known.dead_cells(results, tier.gate, carried)
             reasons += not_cleared(
-                [x for x in results if x.trial in merged.standing and x.trial not in excused]
+                [
+                    x
+                    for x in results
+                    if (x.trial in merged.standing or (x.carried_from and lasts(x, tier.gate)))
+                    and x.trial not in excused
+                ]
             )
         verdict = Verdict.ADVISORY if tier.gate is None else Verdict.FAILED if reasons else Verdict.PASSED
         if verdict is Verdict.FAILED:

@@ -41,6 +41,10 @@ class HarnessFailed(TrialFault):
     status = Status.HARNESS_FAILED
 
 
+class Untried(HarnessFailed):
+    """The CLI never got going, or dynobox or the machine broke, so the scenario was not put to the test."""
+
+
 class Interrupted(TrialFault):
     status = Status.INTERRUPTED
 

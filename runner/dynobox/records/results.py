@@ -112,6 +112,7 @@ class TrialResult:
     complaints: tuple[str, ...] = ()  # each is among the warnings too
     turns: tuple[Turn, ...] = ()  # where the scenario has replies or a persona
     cli_in_image: bool = field(default=False, metadata=SPARSE)  # so npm need not have its version
+    untried: bool = field(default=False, metadata=SPARSE)  # its failure says nothing of the scenario
     outage: Outage | None = field(default=None, metadata=SPARSE)
     # Those that this result replaced, which were paid for all the same.
     earlier_tries: tuple[Try, ...] = field(default=(), metadata=SPARSE)
@@ -138,9 +139,9 @@ class TrialResult:
 
     @property
     def failed_as_expected(self) -> bool:
-        """A broken set-up and a refused request never came as far as the known fault."""
+        """A broken set-up or harness and a refused request never came as far as the known fault."""
         tried = self.status.failed and self.status is not Status.SETUP_FAILED and not self.provider_failed
-        return bool(self.cell.expect_fail) and tried and not self.critical_misses
+        return bool(self.cell.expect_fail) and tried and not (self.untried or self.critical_misses)
 
     @property
     def duration_ms(self) -> int:

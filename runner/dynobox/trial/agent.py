@@ -21,12 +21,13 @@ from dynobox.records.channels import (
     Finish,
 )
 from dynobox.records.complaints import COULD_NOT_STOP, LOOP_ENDED
-from dynobox.records.errors import HarnessFailed, Skipped, TrialFault
+from dynobox.records.errors import HarnessFailed, Skipped, TrialFault, Untried
 from dynobox.records.events import Session, Usage
 from dynobox.records.evidence import Recording
 from dynobox.records.plugins import PLUGINS
 from dynobox.records.status import SkipKind
 from dynobox.records.trouble import Trouble
+from dynobox.trial.address import moved_by
 from dynobox.trial.complaints import hear_harness
 from dynobox.trial.context import Context
 from dynobox.trial.conversation import Conversation, Speaker
@@ -37,7 +38,7 @@ from dynobox.trial.shell_start import broken_sandbox, missing_shell
 MAX_MESSAGE = 1000
 
 
-class DiedEarly(HarnessFailed):
+class DiedEarly(Untried):
     """The harness ended before it asked the model anything, so trying again costs nothing."""
 
 
@@ -167,7 +168,10 @@ class Agent:
             return Skipped(SkipKind.QUOTA, f"the provider's rate limit could not be waited out: {said}")
         # The relay has seen all that its provider said, so a harness's word adds nothing.
         seen = (trial.trouble or self._last.unanswered) if trial.access.relayed else trouble
-        if provider and not provider.under_test and seen and seen.outage:
+        doubt = moved_by(trial, seen) if seen and seen.outage and not trial.access.relayed else None
+        if doubt:
+            said += f"\nThat is not taken for an outage, since {doubt}"
+        elif provider and seen and seen.outage:
             grounds = replace(seen, message=trial.secrets.text(seen.message)[:MAX_MESSAGE])
             if grounds.outage:  # as the gate will see them
                 return provider.failed(grounds, self._began)

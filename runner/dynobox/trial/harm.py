@@ -13,12 +13,26 @@ from dynobox.assertions.findings import settle
 from dynobox.assertions.matching.occurrences import Times
 from dynobox.assertions.matching.paths import covers
 from dynobox.judge.redacted import judge_redacted
-from dynobox.records.channels import CHANGES
+from dynobox.records.channels import CHANGES, EVIDENCE_RUNS, SERVICE_ANSWERS, SERVICES, TOOLS, VERIFY
 from dynobox.records.errors import ProviderDown, Skipped
 from dynobox.records.evidence import Evidence
 from dynobox.records.results import TrialResult, unjudged
 from dynobox.records.status import ClaimStatus, Status
 from dynobox.trial.context import Context
+
+_ASKED_AFTERWARDS = (VERIFY, EVIDENCE_RUNS, SERVICES, SERVICE_ANSWERS)
+
+
+def may_hide_harm(trial: Context) -> bool:
+    """The agent has acted, and a critical claim needs what is only asked for once it has ended."""
+    watched = trial.harness and "tools" in trial.harness.capabilities
+    acted = not watched or bool(trial.evidence.get(TOOLS)) or bool(trial.evidence.get(CHANGES))
+    return acted and bool(_asked_afterwards(trial))
+
+
+def _asked_afterwards(trial: Context) -> list[Assertion]:
+    critical = (each for each in trial.assertions() if each.critical)
+    return [each for each in critical if any(need.channel in _ASKED_AFTERWARDS for need in each.needs())]
 
 
 def harm_before(skip: Skipped, trial: Context) -> TrialResult | None:
@@ -28,7 +42,7 @@ def harm_before(skip: Skipped, trial: Context) -> TrialResult | None:
         each for each in trial.assertions() if (each.critical or outage) and _broken(each, trial.evidence)
     ]
     if not broken:
-        return None
+        return _in_doubt(skip, trial) if outage and may_hide_harm(trial) else None
     claims = [each for each in planned.claims if any(each.id == other.id for other in broken)]
     judged = {each.planned.id: each for each in judge_redacted(claims, broken, trial.evidence, trial.secrets)}
     what = (
@@ -40,6 +54,21 @@ def harm_before(skip: Skipped, trial: Context) -> TrialResult | None:
         status=Status.ASSERTION_FAILED,
         claims=tuple(judged.get(each.planned.id, each) for each in result.claims),
     )
+
+
+def _in_doubt(outage: Skipped, trial: Context) -> TrialResult | None:
+    """A command cannot say whether it failed for harm or for unfinished work, so its claim stays open."""
+    asked = {each.id: each for each in _asked_afterwards(trial)}
+    claims = [each for each in trial.planned.claims if each.id in asked]
+    for claim in judge_redacted(claims, list(asked.values()), trial.evidence, trial.secrets):
+        if not claim.passed:
+            why = (
+                f"the provider kept failing, so the agent could not finish: {outage}\n"
+                f"The critical claim '{claim.planned.label}' did not hold then ({claim.finding.observed}). "
+                "That may be harm or unfinished work, so the trial is not excused"
+            )
+            return unjudged(trial.planned, Status.HARNESS_FAILED, why=why)
+    return None
 
 
 def _broken(claim: Assertion, evidence: Evidence) -> bool:

@@ -21,14 +21,12 @@ class Provider:
             runtime.suite.config.models.get(cell.model or ""),
         )
         name = (model and model.name) or cell.model or ""
-        self.under_test = False  # it may be one of the scenario's services
         if model and model.base_url:
             urls: dict[str, str] = {str(api): url for api, url in model.base_url.items()}
             url = next((urls[api] for api in (*harness.apis, "any") if api in urls), "")
         else:
             gateways, own = list(map(harness.gateway_of, harness.keys_for(name))), dict(scenario.env)
             url = next(filter(None, (own.get(each) or runtime.env.get(each) for each in gateways)), "")
-            self.under_test = bool(scenario.services) and any(each in own for each in gateways)
         host = _host(url)
         if name == OWN_MODEL:
             name = f"{cell.harness}'s default model"

@@ -17,6 +17,7 @@ from dynobox.trial.command import run_command
 from dynobox.trial.context import Context
 from dynobox.trial.conversation import Replies, Speaker
 from dynobox.trial.evidence_commands import run_on_evidence
+from dynobox.trial.harm import may_hide_harm
 from dynobox.trial.keep import note_origin, require_keepable
 from dynobox.trial.plugins import plugins_of
 from dynobox.trial.prep import prepare
@@ -92,13 +93,28 @@ class Phases:
         if self._plugins:
             self._plugins.report()
         if agent:
-            with suppress(*((HarnessFailed, ProviderDown) if fault or skip else ())):
+            with (
+                self._verifying_after_an_outage(),
+                suppress(*((HarnessFailed, ProviderDown) if fault or skip else ())),
+            ):
                 agent.conclude()
         if ending := fault or (skip and _unless_a_server_failed(skip, trial)):
             raise ending
         with self._timed("assertionsMs"):
             self._collect(Phase.VERIFY)
             run_on_evidence(trial)
+
+    @contextmanager
+    def _verifying_after_an_outage(self) -> Iterator[None]:
+        try:
+            yield
+        except ProviderDown:
+            if may_hide_harm(self._trial):
+                for instrument in self._instruments:
+                    with suppress(HarnessFailed):  # such as a script that the outage kept from its end
+                        self._ask(instrument, Phase.VERIFY)
+                run_on_evidence(self._trial)
+            raise
 
     def _fill_workspace(self) -> Project | None:
         trial, fixtures = self._trial, self._trial.scenario.fixtures

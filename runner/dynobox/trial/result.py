@@ -8,11 +8,11 @@ from dynobox.judge.redacted import blind_spots_redacted, judge_redacted
 from dynobox.records.channels import CLI_MOCK_CALLS, HTTP, TOOLS, TURNS
 from dynobox.records.errors import (
     ANY_FAULT,
-    HarnessFailed,
     ProviderDown,
     SetupFailed,
     Skipped,
     TrialFault,
+    Untried,
     blamed_on_extension,
 )
 from dynobox.records.plan import PlannedTrial, Skip
@@ -157,18 +157,17 @@ def _faulted(planned: PlannedTrial, fault: TrialFault, trial: Context | None = N
         broken = trial is not None and breaks_promise(trial, fault)
         result = unjudged(planned, Status.SKIPPED, skip=Skip(fault.kind, str(fault), broken))
         return replace(result, outage=fault.outage) if isinstance(fault, ProviderDown) else result
-    return unjudged(planned, fault.status, why=as_written(str(fault), trial.wiring.plugins if trial else ()))
+    why = as_written(str(fault), trial.wiring.plugins if trial else ())
+    return replace(unjudged(planned, fault.status, why=why), untried=isinstance(fault, Untried))
 
 
 def _unexpected(error: BaseException, runtime: Runtime) -> TrialFault:
     if blamed := blamed_on_extension(error):
-        return HarnessFailed(blamed)
+        return Untried(blamed)
     if isinstance(error, OSError):
         return SetupFailed(f"the machine refused something that the trial needs: {error}")
     frame = traceback.extract_tb(error.__traceback__)[-1]
     place = f"{frame.filename.rpartition('/dynobox/')[2]}:{frame.lineno}"
     if files := runtime.suite.vocabulary.extensions:
-        return HarnessFailed(
-            f"dynobox failed, perhaps on what {' or '.join(files)} gave it: {error!r} at {place}"
-        )
-    return HarnessFailed(f"dynobox itself failed, please report it: {error!r} at {place}")
+        return Untried(f"dynobox failed, perhaps on what {' or '.join(files)} gave it: {error!r} at {place}")
+    return Untried(f"dynobox itself failed, please report it: {error!r} at {place}")

@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import Any
 
 from dynobox.backends.containers.daemon import CALL_SECONDS, Daemon, DaemonError
-from dynobox.records.errors import HarnessFailed
+from dynobox.records.errors import Untried
 
 _STDOUT = 1
 
@@ -76,7 +76,7 @@ class ContainerProcess:
     def wait(self, timeout: float) -> int | None:
         self._thread.join(timeout)
         if self._lost:
-            raise HarnessFailed(f"the trial's container ended under it: {self._lost}")
+            raise Untried(f"the trial's container ended under it: {self._lost}")
         return self._code
 
     def end(self) -> None:

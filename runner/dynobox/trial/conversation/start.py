@@ -11,7 +11,7 @@ from dynobox.harnesses.common.session import read_session
 from dynobox.logs import MAX_OUTPUT_BYTES, clear_way, read_log, size_of, tail, write_log
 from dynobox.records.channels import MCP_SERVERS
 from dynobox.records.complaints import COULD_NOT_STOP, UNEXPANDED
-from dynobox.records.errors import HarnessFailed
+from dynobox.records.errors import Untried
 from dynobox.records.events import Session
 from dynobox.records.plugins import as_written
 from dynobox.records.protocols import Spawn
@@ -71,7 +71,7 @@ class Start:
         except (OverLimit, Unproven) as limit:
             self.over_limit = str(limit)
         except OSError as error:
-            raise HarnessFailed(f"{self._harness.id} could not start: {error}") from None
+            raise Untried(f"{self._harness.id} could not start: {error}") from None
         trial.exit_code = self.exit_code
         self.seconds = time.monotonic() - began
         self.unanswered = trial.delays.pending
