@@ -82,7 +82,7 @@ def as_file(example):
         if example[0].keys() & {"prompt", "run", "slashCommand"}:
             return "scenario", {"scenarios": example}
         example = {"assertions" if "type" in example[0] else "script": example}
-    if example.keys() & {"jobs", "steps", "permissions"}:
+    if example.keys() & {"jobs", "steps", "permissions", "workflow"}:
         return None
     if "scenarios" in example:
         return "scenario", example

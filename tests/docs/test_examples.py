@@ -30,6 +30,7 @@ LANGUAGES = {"sh": "shell", "bash": "shell", "console": "shell", "js": "module",
 }
 YAML_KINDS = {
     "workflow": {"jobs", "uses"},
+    "pipeline": {"workflow"},
     "file": {"scenarios"},
     "scenario": {"run", "prompt", "slashCommand"},
     "suite": {"tiers", "variants", "backends", "models", "harnesses", "secrets", "extensions"},
@@ -126,6 +127,8 @@ def parse(arguments):
         cli.get_command(root, arguments[0]).make_context(arguments[0], arguments[1:], root)
     except click.exceptions.Exit as done:  # --help and --version
         assert done.exit_code == 0
+    except click.BadParameter as error:  # an example's folders are not here
+        assert isinstance(error.__context__, FileNotFoundError), error
 
 
 def recipe(name):
@@ -181,6 +184,12 @@ def test_a_workflow_uses_real_inputs(block):
     ours = [step for step in steps if "/dynobox@" in step.get("uses", "")]
     assert ours
     assert {name for step in ours for name in step.get("with", {})} <= set(ACTION["inputs"])
+
+
+@each("pipeline")
+def test_a_pipeline_has_the_rules_that_init_writes(block):
+    written = (REPO / "runner/dynobox/cli/templates/gitlab-pipeline.yml").read_text(encoding="utf-8")
+    assert yaml.safe_load(block.text)["workflow"] == yaml.safe_load(written)["workflow"]
 
 
 @each("shell")
