@@ -11,6 +11,7 @@ from pathlib import Path
 
 import yaml
 
+from dynobox.check.documentation import documentation
 from dynobox.check.inventory import take_inventory
 from dynobox.check.selection import stocked
 from dynobox.check.starter import Starter, choose_starter
@@ -63,6 +64,7 @@ class Survey:
     samples: Sequence[str]  # the folders that were taken for test fixtures or examples
     starter: Starter | None
     starts_on: Sequence[str]
+    documentation: Sequence[str]
 
 
 def survey(root: Path, harnesses: Sequence[Harness], formats: Formats, only: str | None) -> Survey:
@@ -79,6 +81,7 @@ def survey(root: Path, harnesses: Sequence[Harness], formats: Formats, only: str
         [inventory.tree.shown(each) for each in inventory.tree.samples],
         starter,
         starts_on,
+        list(documentation(inventory)),
     )
 
 
@@ -110,8 +113,15 @@ def suite_additions(found: Survey, *, named: Pin | None, in_subfolder: bool) -> 
     if found.starter and (lacking := [each for each in found.harnesses if each not in found.starts_on]):
         entry = {"scenario": STARTER_ID, "harness": lacking}
         yield f"    exclude: [{_flow(entry, here)}]  # it does not fit these"
-    if not found.checkable:
-        return
+    if found.checkable:
+        yield from _check_tier(found, named, in_subfolder)
+    if found.documentation:
+        yield "# A change to these runs only the scenarios that name them. Take out any that your code reads."
+        yield "ignore:"
+        yield from (f"  - {_flow(each, here)}" for each in found.documentation)
+
+
+def _check_tier(found: Survey, named: Pin | None, in_subfolder: bool) -> Iterator[str]:
     yield "  # Proves that each thing in this repository works, and so runs its hooks and servers."
     yield "  check:"
     yield '    check: ["**"]  # only what is in this folder' if in_subfolder else "    check: true"
@@ -120,7 +130,7 @@ def suite_additions(found: Survey, *, named: Pin | None, in_subfolder: bool) -> 
     if found.samples:
         yield "check:"
         yield "  exclude:  # test fixtures and examples"
-        yield from (f"    - {_flow(glob.escape(each), here)}" for each in found.samples)
+        yield from (f"    - {_flow(glob.escape(each), Path())}" for each in found.samples)
 
 
 def _flow(value: object, folder: Path) -> str:

@@ -128,6 +128,9 @@ def _findings(found: Survey, harness: str | None) -> Iterator[str]:
         )
     if found.samples:
         yield f"Left out as test fixtures or examples: {first_few(found.samples, len(found.samples))}."
+    if found.documentation:
+        names = first_few(found.documentation, len(found.documentation))
+        yield f"Listed under `ignore`, so that a change to them does not run everything: {names}."
     yield (
         f"The scenario is about the {found.starter.title}. Its comments say what to claim next."
         if found.starter

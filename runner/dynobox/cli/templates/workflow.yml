@@ -6,6 +6,11 @@ on:
   push:
     branches: [BRANCH] # other branches are checked through their pull requests
   merge_group:
+  workflow_dispatch: # renews a baseline that has expired, which no pull request can
+    inputs:
+      rebaseline:
+        description: Accept this run as the baseline, even where it is worse
+        type: boolean
 
 # A newer commit ends the run of its pull request. No other run is cancelled or held back.
 concurrency:
@@ -66,4 +71,5 @@ jobs:
         with:
           command: gate
           baseline: auto
+          rebaseline: ${{ inputs.rebaseline || false }}
           history: true
