@@ -231,6 +231,17 @@ runs:
         pattern: ${{ steps.begin.outputs.earlier }}
         path: ${{ steps.begin.outputs.work }}/earlier
 
+    # "Re-run all jobs" drops the artifacts, and must not clear a failure that no re-run clears.
+    - id: attempts
+      name: Restore the earlier attempts
+      if: steps.begin.outputs.attempts-key != '' && github.run_attempt != '1'
+      continue-on-error: true
+      uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
+      with:
+        path: ${{ steps.begin.outputs.attempts-path }}
+        key: ${{ steps.begin.outputs.attempts-key }}
+        restore-keys: ${{ steps.begin.outputs.attempts-prefix }}
+
     # A step that gets the token loads no suite, and never runs beside a trial.
     - id: recall
       name: Fetch the baseline and history
@@ -365,6 +376,15 @@ runs:
         path: ${{ steps.finish.outputs.evidence-path }}
         if-no-files-found: error
         include-hidden-files: true
+
+    - id: save-attempts
+      name: Cache the results for a re-run
+      if: always() && steps.finish.outputs.attempts != '' && steps.dynobox.outputs.verdict == 'failed'
+      continue-on-error: true
+      uses: actions/cache/save@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
+      with:
+        path: ${{ steps.begin.outputs.attempts-path }}
+        key: ${{ steps.begin.outputs.attempts-key }}
 
     - name: Upload the baseline and history
       if: always() && steps.remember.outputs.state-path != ''

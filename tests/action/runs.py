@@ -17,6 +17,7 @@ class Run:
     def __init__(self, server, checkout, number, event="push", branch="main", *, fork=False, **env):
         self.server, self.checkout, self.number, self.attempt = server, checkout, number, 1
         self.store = github.start_run(server.folder, number, event, branch, fork)
+        self.cache = self.store.parent / "cache"
         payload = self.store.parent / "event.json"
         payload.write_text(json.dumps(env.pop("payload", {})))
         self.env = {
@@ -33,8 +34,11 @@ class Run:
             **env,
         }
 
-    def again(self):
+    def again(self, *, all_jobs=False):
         self.attempt += 1
+        if all_jobs:
+            shutil.rmtree(self.store)
+            self.store.mkdir()
         return self
 
     def job(self, command="", *, job="agents", **inputs):
@@ -60,10 +64,7 @@ class Run:
         given = {f"DYNOBOX_INPUT_{key.upper()}": str(value) for key, value in inputs.items()}
         outputs = step("begin", DYNOBOX_INPUT_COMMAND=command, **given)
         env |= {"DYNOBOX_WORK": outputs["work"], "DYNOBOX_ARTIFACTS": outputs["artifacts"]}
-        for kind in ("plans", "results", "earlier"):
-            found = list(self.store.glob(outputs[kind])) if kind in outputs else []
-            for each in found:
-                shutil.copytree(each, Path(outputs["work"], kind, each.name if found[1:] else ""))
+        self._download(outputs)
         for name in ("recall", "base"):
             if name in outputs:
                 outputs = step(name, DYNOBOX_INPUT_TOKEN=github.TOKEN)
@@ -73,10 +74,23 @@ class Run:
         if "recall" in outputs:
             step("remember", DYNOBOX_OWN_RUN=outputs.get("own-run", ""))
         outputs = step("finish")
+        self._upload(outputs)
+        return outputs | {"log": "".join(log), "summary": (temp / "summary").read_text(encoding="utf-8")}
+
+    def _download(self, outputs):
+        for kind in ("plans", "results", "earlier"):
+            found = list(self.store.glob(outputs[kind])) if kind in outputs else []
+            for each in found:
+                shutil.copytree(each, Path(outputs["work"], kind, each.name if found[1:] else ""))
+        if saved := "attempts-key" in outputs and sorted(self.cache.glob(outputs["attempts-prefix"] + "*")):
+            shutil.copytree(saved[-1], outputs["attempts-path"])
+
+    def _upload(self, outputs):
+        if "attempts" in outputs and outputs["verdict"] == "failed":
+            shutil.copytree(outputs["attempts-path"], self.cache / outputs["attempts-key"])
         for kind in ("results", "evidence", "state", "dashboard"):
             if name := outputs.get(f"{kind}-name"):
                 if kind == "state":
                     shutil.rmtree(self.store / name, ignore_errors=True)
                 shutil.copytree(outputs[f"{kind}-path"], self.store / name)
                 (self.store / name).touch()
-        return outputs | {"log": "".join(log), "summary": (temp / "summary").read_text(encoding="utf-8")}

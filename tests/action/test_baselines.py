@@ -12,10 +12,12 @@ import pytest
 from dynobox.action import baseline, state
 from dynobox.action.inputs import Inputs
 from dynobox.action.job import Job
+from dynobox.cli.baseline import read_baseline
 from dynobox.dashboard.summary import condense, key_of
+from dynobox.gate.regression import regression
 from dynobox.gate.verdict import gate
 from dynobox.records.errors import UsageError
-from dynobox.records.plan import Skip
+from dynobox.records.plan import Filters, GateRules, Skip
 from dynobox.records.results import Attempt, Conditions
 from dynobox.records.status import SkipKind
 from dynobox.redaction.secrets import Secrets
@@ -160,6 +162,46 @@ def test_a_run_that_cannot_read_the_past_says_why_and_does_not_replace_it(reposi
     assert "::warning" in job["log"]
 
 
+LENIENT = "tiers: {t: {iterations: 6, gate: {minPassRate: 0, noRegression: {ifMissing: warn}}}}"
+
+
+@pytest.mark.parametrize(("suite", "verdict"), [(LENIENT, "failed"), ("tiers: {t: {}}", "passed")])
+@pytest.mark.parametrize("command", ["", "gate"])
+def test_a_baseline_that_cannot_be_fetched_is_not_a_missing_one(repository, server, command, suite, verdict):
+    write(repository.checkout, {"dynobox.yaml": suite})
+    server.refusal, run = 503, repository.start("pull_request", "topic")
+    if command:
+        run.job("plan")
+        run.job("run", shard=1)
+    job = run.job(command, **AUTO)
+    assert (job["verdict"], "could not fetch" in job["summary"]) == (verdict, verdict == "failed")
+    server.refusal = None
+    assert run.again().job(command, **AUTO)["verdict"] == "passed"
+
+
+def test_a_job_that_compares_nothing_does_not_accept_a_drop(repository):
+    write(repository.checkout, {"dynobox.yaml": LENIENT})
+    repository.start().job(**AUTO)
+    repository.broken.touch()
+    job = repository.start("schedule").job(history="true")
+    assert (job["verdict"], repository.kept(job)) == ("passed", {"t": 1})
+
+
+def test_a_run_with_fewer_iterations_does_not_thin_out_the_baseline(repository):
+    repository.tiers(3, t="")
+    repository.start().job(**AUTO)
+    job = repository.start("schedule").job(**AUTO, iterations=1)
+    assert (repository.kept(job), "fewer trials" in job["summary"]) == ({"t": 1}, True)
+    assert repository.kept(repository.start().job(**AUTO, iterations=3)) == {"t": 3}
+    repository.tiers(2, t="")
+    assert repository.kept(repository.start().job(**AUTO)) == {"t": 4}
+
+
+def test_rebaseline_says_where_it_has_no_effect(repository):
+    job = repository.start("workflow_dispatch", "topic").job(**AUTO, rebaseline="true")
+    assert ("state-path" in job, "had no effect" in job["summary"]) == (False, True)
+
+
 @pytest.mark.parametrize("file", ["expired", "artifacts/dynobox.state/baseline.json"])
 def test_an_expired_or_damaged_artifact_gives_way_to_the_one_before(repository, file):
     repository.start().job(**AUTO)
@@ -204,16 +246,17 @@ def trials(name, *statuses, version="1"):
     return [one(*each) for each in enumerate(statuses, 1)]
 
 
-def renewed(tmp_path, results, *, now=0, **rules):
+def renewed(tmp_path, results, *, now=0, event="push", harnesses=(), **rules):
     """The scenarios whose baseline is now that of run 2, and those that keep run 1's."""
     before = state.joined((state.Sample(1, "", 0, tuple(trials(x, *["passed"] * 10))) for x in "ab"), ())
     plan = records.plan(results)
     plan = replace(plan, tiers=tuple(replace(x, gate=replace(x.gate, **rules)) for x in plan.tiers))
+    plan = replace(plan, request=replace(plan.request, filters=Filters(harnesses=harnesses)))
     results = [replace(each, plan=plan.id) for each in results]
     old = [result for each in before.samples.values() for result in each.results]
     old = [replace(each, conditions=replace(each.conditions, commit="old")) for each in old]
     outcome = gate(plan, [Attempt(plan.id, None, 1, results)], baseline=old)
-    job = Job({"DYNOBOX_WORK": str(tmp_path), "GITHUB_RUN_ID": "2"})
+    job = Job({"DYNOBOX_WORK": str(tmp_path), "GITHUB_RUN_ID": "2", "GITHUB_EVENT_NAME": event})
     after = state.joined(baseline.next_samples(job, before, outcome, now), ()).samples.values()
     return ["".join(sorted(each.cell.scenario.id for each in after if each.run == run)) for run in (2, 1)]
 
@@ -239,6 +282,25 @@ def test_only_whole_cells_of_a_sound_tier_replace_their_baseline(tmp_path, secon
 def test_a_new_release_of_a_cli_becomes_the_baseline_unless_it_is_worse(tmp_path, status, expected):
     results = trials("a", *[status] * 10, version="2")
     assert renewed(tmp_path, results, min_pass_rate=0, no_regression=True) == expected
+
+
+@pytest.mark.parametrize(("event", "expected"), [("push", ["a", "b"]), ("schedule", ["", "ab"])])
+def test_trying_another_release_leaves_the_baseline_of_pull_requests(tmp_path, event, expected):
+    results = [replace(x, cell=replace(x.cell, version="2")) for x in trials("a", "passed", version="2")]
+    assert renewed(tmp_path, results, event=event, harnesses=("claude-code@2",)) == expected
+
+
+def test_a_third_model_is_compared_with_the_second_and_not_the_first(tmp_path):
+    def on(model, status):
+        results = trials("a", *[status] * 10)
+        return tuple(replace(x, trial=model + x.trial, cell=replace(x.cell, model=model)) for x in results)
+
+    samples = state.Sample(1, "", 0, on("x", "assertion_failed")), state.Sample(2, "", 0, on("y", "passed"))
+    job = Job({"DYNOBOX_WORK": str(tmp_path)})
+    baseline.write_baseline(job, state.joined(samples, ()))
+    now, rules = on("z", "assertion_failed"), GateRules(allow_different=("model",))
+    found = regression(now[0].cell.tier, rules, now, read_baseline(job.found_baseline))
+    assert "fell from 10/10" in "".join(found.reasons)
 
 
 def test_a_cell_that_never_got_past_its_setup_is_no_baseline(tmp_path):

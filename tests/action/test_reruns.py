@@ -77,7 +77,8 @@ def test_after_an_outage_only_its_trials_are_paid_for_again(server, tmp_path, in
     if inputs:
         run.job("plan")
     assert run.job(**inputs, install="false")["verdict"] == "failed"
-    job = run.again().job(**inputs, install="false")
+    # Where there is one job, to re-run it is to re-run all.
+    job = run.again(all_jobs=not inputs).job(**inputs, install="false")
     last = run.job("gate") if inputs else job
     assert (last["verdict"], "".join((tmp_path / "started").read_text().split())) == ("passed", "abcc")
     assert "$4.00" in last["log"]
@@ -91,17 +92,37 @@ def test_an_attempt_on_other_files_is_not_resumed(run, tmp_path, inputs):
     assert (job["verdict"], ran(tmp_path), "code has changed" in job["summary"]) == ("passed", "abc", True)
 
 
-def test_one_job_holds_to_allow_flaky_while_github_has_the_earlier_attempt(run, tmp_path):
+def whole_run(run, inputs):
+    if inputs:
+        matrix = json.loads(run.job("plan", shards=2)["matrix"])["include"]
+        for each in matrix:
+            run.job("run", shard=each["shard"])
+    return run.job("gate" if inputs else "")
+
+
+@FORMS
+def test_no_kind_of_rerun_clears_a_lasting_failure_unless_it_warns(run, tmp_path, inputs):
     write(run.checkout, {"dynobox.yaml": "tiers: {t: {gate: {allowFlaky: false}}}"})
     (tmp_path / "a").touch()
-    artifact = first_attempt(run, tmp_path, {}, killed=False)
+    whole_run(run, inputs)
     (tmp_path / "a").unlink()
-    for _ in range(2):
-        job = run.again().job()
+    for all_jobs in (False, True, True):
+        job = whole_run(run.again(all_jobs=all_jobs), inputs)
         assert (job["verdict"], "allowFlaky" in job["tiers"]) == ("failed", True), job["log"]
-    shutil.rmtree(artifact.parent)
-    job = run.again().job()
+    for entry in run.cache.iterdir():
+        shutil.rmtree(entry)
+    job = whole_run(run.again(all_jobs=True), inputs)
     assert (job["verdict"], "no results of an earlier attempt" in job["summary"]) == ("passed", True)
+    assert "::warning" in job["log"]
+
+
+@FORMS
+def test_rerunning_all_jobs_still_clears_a_flaky_failure_and_names_it(run, tmp_path, inputs):
+    (tmp_path / "a").touch()
+    whole_run(run, inputs)
+    (tmp_path / "a").unlink()
+    job = whole_run(run.again(all_jobs=True), inputs)
+    assert (job["verdict"], "flaky" in job["summary"].lower()) == ("passed", True), job["log"]
 
 
 def test_tags_and_fail_fast_reach_the_run(run, tmp_path):

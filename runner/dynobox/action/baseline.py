@@ -20,6 +20,7 @@ from dynobox.text import counted
 
 FORGET_SECONDS = 90 * 24 * 3600  # a cell that no run has had for so long has left the suite
 _RUNS_NAMED = 5
+_ACCEPT = "To accept its results, run the default branch with `rebaseline: true`"
 
 Results = Sequence[TrialResult]
 
@@ -29,8 +30,13 @@ def write_baseline(job: Job, state: State) -> None:
     if state.samples:
         with closing(RunFolder(job.found_baseline)) as folder:
             folder.write_attempt("", None, 1, merged=True)
-            results = (result for each in state.samples.values() for result in each.results)
-            folder.write_plan(Plan("", __version__, ".", (), ()), results)
+            folder.write_plan(Plan("", __version__, ".", (), ()), _results(state))
+
+
+def _results(state: State) -> list[TrialResult]:
+    """The newest first: a new column is compared with the first that it could have replaced."""
+    samples = sorted(state.samples.values(), key=lambda each: each.run, reverse=True)
+    return [result for each in samples for result in each.results]
 
 
 def say_which(job: Job, state: State, outcome: Outcome) -> None:
@@ -80,13 +86,33 @@ def _accepted(job: Job, state: State, outcome: Outcome, tier: PlannedTier, resul
         return []
     cells = grouped(results, lambda each: identity(each.cell))
     whole = {key: own for key, own in cells.items() if len(usable(own)) == len(own)}
-    if outcome.tiers[tier.name].verdict is Verdict.FAILED and not job.inputs.rebaseline:
-        drops = _drops(state, tier, results)
-        if drops or (whole.keys() & state.samples.keys() and _fails_alone(outcome.plan, tier, results)):
-            keeps("it is red. To accept its results, run the default branch with `rebaseline: true`")
-            new = (own for key, own in whole.items() if key not in state.samples)
-            return [own for own in new if drops.isdisjoint(each.trial for each in own)]
+    if job.inputs.rebaseline:
+        return list(whole.values())
+    known = {key: state.samples[key].results for key in whole if key in state.samples}
+    new: list[Results] = [own for key, own in whole.items() if key not in known]
+    red = outcome.tiers[tier.name].verdict is Verdict.FAILED
+    # A job with `history` alone has compared nothing, and may be green after a drop.
+    drops = _drops(state, tier, results) if red or (tier.gate and tier.gate.no_regression) else set()
+    if drops or (red and known and _fails_alone(outcome.plan, tier, results)):
+        keeps(f"it is {'red' if red else 'worse'}. {_ACCEPT}")
+        return [own for own in new if drops.isdisjoint(each.trial for each in own)]
+    if why := _experiment(job, outcome.plan, [(before, whole[key]) for key, before in known.items()]):
+        keeps(f"{why}. {_ACCEPT}")
+        return new
     return list(whole.values())
+
+
+def _experiment(job: Job, plan: Plan, cells: Sequence[tuple[Results, Results]]) -> str | None:
+    """Why the job's inputs make its results a poorer baseline for other jobs than the one that they have."""
+    asked = plan.request.filters
+    if asked.iterations and any(asked.iterations < len(grouped(x, lambda r: r.iteration)) for x, _ in cells):
+        return "`iterations` gave it fewer trials than the baseline has"
+    # A push runs with the inputs that pull requests get.
+    if asked.harnesses and job.env.get("GITHUB_EVENT_NAME") != "push":
+        versions = (({each.cell.version for each in side} for side in cell) for cell in cells)
+        if any(before != now for before, now in versions):
+            return "`harnesses` gave it another version of a CLI than the baseline has"
+    return None
 
 
 def _fails_alone(plan: Plan, tier: PlannedTier, results: Results) -> bool:
@@ -100,5 +126,4 @@ def _fails_alone(plan: Plan, tier: PlannedTier, results: Results) -> bool:
 def _drops(state: State, tier: PlannedTier, results: Results) -> set[str]:
     """The trials that are worse, whatever else differs: a drop that comes with a CLI's release is a drop."""
     rules = replace(tier.gate or GateRules(), allow_different=tuple(CONDITIONS), if_missing="warn")
-    before = [result for each in state.samples.values() for result in each.results]
-    return set(regression(tier.name, rules, results, before).trials)
+    return set(regression(tier.name, rules, results, _results(state)).trials)

@@ -1,5 +1,6 @@
 """What the steps of one use of the action share."""
 
+import hashlib
 import re
 from collections.abc import Mapping
 from pathlib import Path
@@ -31,6 +32,17 @@ class Job:
     def earlier(self) -> Path:
         """In a re-run, the results of this job's earlier attempts."""
         return self.work / "earlier"
+
+    @property
+    def results(self) -> Path:
+        """In a gate, the results of every attempt of every shard."""
+        return self.work / "results"
+
+    @property
+    def cached_attempts(self) -> Path:
+        """Named for this check of this workflow run, and the same in each attempt."""
+        check = artifact_name(str(self.run_id), self.name, *self.check).encode()
+        return Path(self.env["RUNNER_TEMP"], f"dynobox-attempts-{hashlib.sha256(check).hexdigest()[:16]}")
 
     @property
     def recalled(self) -> Path:

@@ -7,20 +7,26 @@ from pathlib import Path
 
 import click
 
+from dynobox.action.attempts import ONLY_THIS_ATTEMPT, restore_attempts
 from dynobox.action.base import changed_flag
 from dynobox.action.inputs import plan_arguments, run_arguments
 from dynobox.action.job import Job
+from dynobox.action.notes import note
 from dynobox.action.outputs import due_trials, matrix, result_outputs
+from dynobox.gate.regression import Unread
 from dynobox.records.errors import DynoboxError, UsageError
 from dynobox.records.status import Verdict
+from dynobox.store.attempts import find_attempts
 from dynobox.store.folder import GATE, PLAN, RESULTS
 from dynobox.store.plans import read_plan
 
 
-def _exit_code(name: str, arguments: list[str]) -> int:
+def _exit_code(job: Job, name: str, arguments: list[str]) -> int:
     command: click.Command = importlib.import_module(f"dynobox.cli.{name}").command
     try:
         with command.make_context(name, arguments) as ctx:
+            if job.inputs.auto_baseline and not job.recalled.exists():
+                ctx.params["baseline"] = Unread()
             command.invoke(ctx)
     except click.exceptions.Exit as stop:
         return stop.exit_code
@@ -30,7 +36,7 @@ def _exit_code(name: str, arguments: list[str]) -> int:
 def _plan(job: Job) -> int:
     file = job.folder / f"plan-{job.attempt}.json"
     code = _exit_code(
-        "plan", [f"--timings={job.timings}", *changed_flag(job), *plan_arguments(job.inputs, file)]
+        job, "plan", [f"--timings={job.timings}", *changed_flag(job), *plan_arguments(job.inputs, file)]
     )
     plan = read_plan(file)
     if code:
@@ -64,28 +70,36 @@ def _run(job: Job) -> int:
         part.append(f"--replaces={job.earlier}")
     name = "check" if job.inputs.checks else "run"
     return _exit_code(
+        job,
         name,
         [*part, f"--attempt={job.attempt}", *_found_baseline(job), *run_arguments(job.inputs, job.folder)],
     )
 
 
 def _gate(job: Job) -> int:
-    plan, results = _given_plan(job), job.work / "results"
+    file, results = _given_plan(job), job.results
     results.mkdir(exist_ok=True)  # no shard may have reported
+    plan = None
+    with suppress(DynoboxError):  # the gate meets the same fault, and reports it
+        plan = read_plan(file)
+    if plan and job.attempt != "1" and due_trials(plan):
+        restore_attempts(job, results, plan.id)
+        if all(each.number >= int(job.attempt) for each in find_attempts([results])):
+            note(job, ONLY_THIS_ATTEMPT, "warning")
     flags = [
         *job.inputs.filters(),
         *job.inputs.baseline(),
         *_found_baseline(job),
         *job.inputs.switches("save-run"),
     ]
-    code = _exit_code("gate", [f"--plan={plan}", f"--out={job.folder}", *flags, str(results)])
-    if any(trial.unaffected for trial in read_plan(plan).trials):
+    code = _exit_code(job, "gate", [f"--plan={file}", f"--out={job.folder}", *flags, str(results)])
+    if not plan or any(trial.unaffected for trial in plan.trials):
         return code  # its few timings would hide the whole set that the default branch has cached
     with suppress(OSError):  # timings only balance shards
         shutil.rmtree(job.timings, ignore_errors=True)
-        for number, file in enumerate(sorted(results.rglob(RESULTS))):
+        for number, each in enumerate(sorted(results.rglob(RESULTS))):
             (job.timings / str(number)).mkdir(parents=True)
-            shutil.copyfile(file, job.timings / str(number) / RESULTS)
+            shutil.copyfile(each, job.timings / str(number) / RESULTS)
         if job.timings.exists():
             job.output({"timed": "true"})
     return code

@@ -41,7 +41,10 @@ def remember(job: Job) -> int:
 
 
 def _speaks_for_the_branch(job: Job, outcome: Outcome) -> bool:
-    if not (job.env.get("DYNOBOX_OWN_RUN") and job.inputs.flag("upload")):
+    if not job.env.get("DYNOBOX_OWN_RUN"):
+        if job.inputs.rebaseline:
+            why = "only a push, scheduled or manual run of the default branch that read its past is kept"
+            note(job, f"`rebaseline` had no effect: {why}.", "warning")
         return False
     # A run that is started by hand may be told to check out anything, such as a pull request.
     tested = outcome.plan.checkout and outcome.plan.checkout.commit

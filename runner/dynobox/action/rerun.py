@@ -1,10 +1,10 @@
 """A re-run job takes over what its earlier attempt judged, if that left some trials unjudged."""
 
-import shutil
 from pathlib import Path
 
 import click
 
+from dynobox.action.attempts import ONLY_THIS_ATTEMPT, copy_attempt, restore_attempts
 from dynobox.action.job import Job
 from dynobox.action.notes import note
 from dynobox.action.project import load_project
@@ -12,17 +12,18 @@ from dynobox.engine.resume import run_earlier
 from dynobox.records.errors import DynoboxError
 from dynobox.records.status import Status
 from dynobox.store.attempts import find_attempts
-from dynobox.store.folder import ATTEMPT, PLAN, RESULTS
 from dynobox.text import counted
 
 
 def take_over(job: Job) -> int:
     """Leaves the run folder ready for `--resume`, or else empty."""
+    restore_attempts(job, job.earlier)
     attempts = [each for each in find_attempts([job.earlier]) if 0 < each.number < int(job.attempt)]
     if not attempts:
-        note(
-            job, "GitHub has no results of an earlier attempt, so every trial runs and only this one counts."
-        )
+        if job.inputs.shard:
+            note(job, "GitHub has no results of an earlier attempt of this shard, so every trial runs.")
+        else:
+            note(job, ONLY_THIS_ATTEMPT, "warning")
         return 0
     last = max(attempts, key=lambda each: each.number)
     try:
@@ -42,8 +43,6 @@ def take_over(job: Job) -> int:
         why = str(error).replace(last.folder, f"attempt {last.number}").rpartition(";")[0]
         note(job, f"Every trial runs again, because {why}.")
         return 0
-    job.folder.mkdir()
-    for name in (RESULTS, ATTEMPT, PLAN):
-        shutil.copyfile(Path(last.folder, name), job.folder / name)
+    copy_attempt(last, job.folder)
     note(job, f"Kept {counted(len(done), 'judged trial')} of attempt {last.number}. Only the rest run again.")
     return 0

@@ -2,8 +2,10 @@
 
 import secrets
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
+from dynobox.action.attempts import keep_attempts
 from dynobox.action.job import Job
 from dynobox.action.notes import add_to_summary, annotate
 from dynobox.report.upload import Upload
@@ -25,6 +27,10 @@ def begin(job: Job) -> int:
         outputs["results"] = artifact_name(job.name, "results") + ".shard-*"
     if command in ("", "run") and job.attempt != "1" and job.inputs.flag("upload"):
         outputs["earlier"] = run_artifact(job.name, "results", shard, "") + "[0-9]*"
+    if command in ("", "gate") and job.inputs.flag("upload"):
+        outputs["attempts-path"] = str(job.cached_attempts)
+        outputs["attempts-prefix"] = f"{job.cached_attempts.name}."
+        outputs["attempts-key"] = f"{job.cached_attempts.name}.{job.attempt}"
     if job.inputs.text("changed"):
         outputs["base"] = "true"
     if command in ("run", "gate"):
@@ -59,6 +65,9 @@ def finish(job: Job) -> int:
         else:
             name = run_artifact(job.name, kind, job.inputs.shard, job.attempt)
         job.output({f"{kind}-name": name, f"{kind}-path": str(path)})
+    if job.inputs.command in ("", "gate"):
+        with suppress(OSError):  # the uploads come first
+            keep_attempts(job, staged.get("results"))
     return 0
 
 

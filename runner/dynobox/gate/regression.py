@@ -21,6 +21,10 @@ class Regression:
     trials: tuple[str, ...] = ()  # the failures on which the reasons rest
 
 
+class Unread(list[TrialResult]):
+    """A baseline that may exist, and could not be fetched. It is not missing, so `ifMissing` has no say."""
+
+
 def regression(
     tier: str, rules: GateRules, results: Sequence[TrialResult], baseline: Sequence[TrialResult] | None
 ) -> Regression:
@@ -28,6 +32,8 @@ def regression(
     now = grouped((x for x in results if x.cell.rated and x.status.judged), lambda x: x.cell)
     if not now:  # other rules say whether it may judge nothing
         return Regression()
+    if isinstance(baseline, Unread):
+        return Regression(("noRegression could not fetch its baseline; once it can, run this job again",))
     earlier = [each for each in baseline or () if each.cell.tier == tier and meant_to_run(each)]
     if why := no_baseline(tier, earlier, baseline):
         return _missing(rules, why, "pass --baseline with a whole run of this tier")
