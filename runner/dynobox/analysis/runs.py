@@ -144,7 +144,7 @@ def damage_in(folder: Path) -> tuple[str, ...]:
     """What makes the gate distrust the results in a folder, whatever they say."""
     plan, attempts = _stored(folder)
     current, stale = of_the_plans_commit(plan, attempts)
-    return (*stale, *(note for notes in Merged(plan, current).damage.values() for note in notes))
+    return (*stale, *Merged(plan, current).damage.all())
 
 
 def one_trial(outcome: Outcome, wanted: str) -> TrialResult:

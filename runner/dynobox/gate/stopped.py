@@ -1,52 +1,36 @@
 """A tier with `decided` skips, as the gate sees it once it has worked out their grounds again."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 
+from dynobox.gate.broken import broken_rules
 from dynobox.gate.certainty import Outlook
 from dynobox.gate.rules import rerun
 from dynobox.gate.skips import checked_stop
-from dynobox.records.plan import Plan, PlannedTier, PlannedTrial
-from dynobox.records.results import EarlyStop, TrialResult, unjudged
+from dynobox.gate.view import TierView
+from dynobox.records.results import EarlyStop, unjudged
 from dynobox.records.status import Status
 from dynobox.text import counted
 
 
-@dataclass(frozen=True, slots=True)
-class Stopped:
-    stop: EarlyStop
-    results: Sequence[TrialResult]  # with the skips that the plan has for the open trials
-    unrun: Sequence[PlannedTrial]  # the other open ones
-    again: str
+def stopped(view: TierView, *, blocked: bool) -> tuple[list[str], EarlyStop]:
+    """It is held to the rules that even its best ending would break."""
+    rules = view.tier.gate
+    certain = Outlook(rules, view.trials, view.results, view.spared).verdict if rules else None
+    stop = checked_stop(view.tier, view.results, certain)
 
-    def reasons(self, *, explained: bool) -> list[str]:
-        """`explained`: a rule has named the failure already."""
-        trials = counted(self.stop.skipped, "trial")
-        if self.stop.why == "fail-fast":
-            return [f"--fail-fast left {trials} of it unrun; mend what failed, then {self.again}"]
-        if self.stop.why == "unconfirmed":
-            return [
-                f"{trials} skipped as decided, which the gate cannot confirm from these results; {self.again}"
-            ]
-        if self.stop.why == "lost" and not explained:
-            return [f"it would fail however the {trials} that it left out had ended"]
-        return []
+    left = {each.trial: each.shard for each in view.results if each.decided}
+    unrun = [*view.open, *(each for each in view.trials if each.id in left)]
+    planned_skips = (unjudged(each, Status.SKIPPED, skip=each.skip) for each in unrun if each.skip)
+    best = replace(view, results=[*view.results, *planned_skips], open=[x for x in unrun if not x.skip])
+    reasons = broken_rules(best, blocked=blocked)
 
-
-def stopped(
-    plan: Plan,
-    tier: PlannedTier,
-    results: Sequence[TrialResult],
-    elsewhere: Sequence[PlannedTrial],
-    spared: int,
-) -> Stopped:
-    trials = [each for each in plan.trials if each.cell.tier == tier.name]
-    certain = Outlook(tier.gate, trials, results, spared).verdict if tier.gate else None
-    left = {each.trial: each.shard for each in results if each.decided}
-    unrun = [*elsewhere, *(each for each in trials if each.id in left)]
-    return Stopped(
-        checked_stop(tier, results, certain),
-        [*results, *(unjudged(each, Status.SKIPPED, skip=each.skip) for each in unrun if each.skip)],
-        [each for each in unrun if not each.skip],
-        rerun(left.values(), plan.shards),
-    )
+    trials, again = counted(stop.skipped, "trial"), rerun(left.values(), view.shards)
+    if stop.why == "fail-fast":
+        reasons.append(f"--fail-fast left {trials} of it unrun; mend what failed, then {again}")
+    elif stop.why == "unconfirmed":
+        reasons.append(
+            f"{trials} skipped as decided, which the gate cannot confirm from these results; {again}"
+        )
+    elif stop.why == "lost" and not (blocked or reasons):
+        reasons.append(f"it would fail however the {trials} that it left out had ended")
+    return reasons, stop
