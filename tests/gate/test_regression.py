@@ -175,3 +175,8 @@ def test_an_unaffected_tier_needs_no_baseline(project):
     project.write({"notes.md": "words"})
     done = project.run("run", "--changed", "HEAD")
     assert (done.code, done.gate["verdict"]) == (0, "passed"), done.output
+
+
+def test_a_baseline_whose_cli_never_got_going_is_none():
+    before = [replace(each, untried=True) for each in trials("h" * 8)]
+    assert "no usable result" in compared(before, trials(FAILURES))[0]
