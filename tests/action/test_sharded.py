@@ -142,10 +142,12 @@ def test_two_uses_keep_their_own_results_and_verdicts(later):
 @pytest.mark.parametrize(
     ("changes", "reason"),
     [
-        ({SUITE: PLAIN, SCENARIO: COMMANDS % "false"}, "planted"),
+        pytest.param({SUITE: PLAIN, SCENARIO: COMMANDS % "false"}, "planted", marks=pytest.mark.full),
         ({SUITE: PLAIN, SCENARIO: COMMANDS % KILL}, "missing"),
         ({SUITE: "tiers: ["}, "not valid YAML"),
-        ({SUITE: PLAIN, SCENARIO: COMMANDS % "true" + NEEDS_KEY}, "credential"),
+        pytest.param(
+            {SUITE: PLAIN, SCENARIO: COMMANDS % "true" + NEEDS_KEY}, "credential", marks=pytest.mark.full
+        ),
     ],
     ids=["failed trial", "killed shard", "failed plan job", "missing key"],
 )

@@ -105,6 +105,17 @@ def test_a_refused_connection_is_an_outage(project, harness):
     assert (result.job("a")["skip"] or {}).get("kind") == "provider", result.output
 
 
+@pytest.mark.full
+def test_a_refused_connection_under_a_javascript_plugin_is_no_outage(project):
+    project.write({"own/.opencode/plugins/idle.js": "export const Idle = async () => ({});"})
+    with posing({}) as provider, closing(socket.socket()) as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{deaf.getsockname()[1]}"
+        result = run(project, provider, "opencode", "own", [{"name": "a", "fixtures": "own"}], url)
+    assert result.job("a")["status"] == "harness_failed", result.output
+    assert "a plugin runs inside opencode" in result.output
+
+
 @pytest.mark.parametrize("harness", ["codex", *full("claude-code")])
 def test_what_the_agent_did_before_an_outage_is_judged(project, harness):
     scenario = {"name": "a", "assertions": [{"type": "artifact.notExists", "path": "junk"}]}

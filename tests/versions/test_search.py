@@ -1,6 +1,7 @@
 """The search of `bisect`, over histories that no registry has."""
 
 import random
+from contextlib import nullcontext
 from dataclasses import replace
 
 import pytest
@@ -56,6 +57,22 @@ def test_the_answer_is_the_narrowest_that_holds_the_first_bad_release(seed):
     assert search.evidence.version == str(bad)
     assert len(ran) == len(set(ran))
     assert broken or len(ran) <= 2 + (size - 2).bit_length()
+
+
+@pytest.mark.parametrize(("again", "named"), [([FAIL], True), ([PASS], False), ([OUTAGE], False)])
+def test_one_failure_by_chance_names_no_release(again, named):
+    history = [[PASS], [PASS], [PASS], [FAIL]]
+    search, ran = searched(history)
+    history[-1] = again
+    with nullcontext() if named else pytest.raises(DynoboxError, match="3 did not show its failure again"):
+        search.confirm()
+    assert ran.count(3) == 2
+
+
+def test_a_failure_that_two_releases_showed_is_not_run_again():
+    search, ran = searched([[PASS], [PASS], [FAIL], [FAIL]])
+    search.confirm()
+    assert len(ran) == len(set(ran))
 
 
 def test_it_gives_up_when_nothing_can_be_judged():

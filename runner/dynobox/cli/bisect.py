@@ -89,6 +89,7 @@ def command(
     try:
         search.verify_ends()
         search.narrow()
+        search.confirm()
     except (KeyboardInterrupt, SystemExit):
         _say(["", "Stopped."])
         if search.evidence:

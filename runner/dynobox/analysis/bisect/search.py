@@ -80,6 +80,22 @@ class Search:
             self._judge(at, self._run(self.versions[at], {each.place for each in self.symptoms}))
             in_a_row = in_a_row + 1 if at in self._unjudged else 0
 
+    def confirm(self) -> None:
+        """A failure by chance on BAD would make every other release look good, and BAD the first bad one."""
+        bad = self.versions[-1]
+        if self.versions[self._bad] != bad:
+            return
+        self._say(f"{bad}: no other release was bad, so checking that it fails again")
+        _discard(self.evidence)  # the new run takes its folder
+        self.evidence = None
+        again = self._run(bad, {each.place for each in self.symptoms})
+        if not self.shown_on(again):
+            raise _refusal(
+                f"{bad} did not show its failure again; if it comes and goes, raise --iterations", again
+            )
+        self._say("  bad")
+        self.evidence = again
+
     def shown_on(self, tried: Tried) -> list[Symptom]:
         return [each for each in self.symptoms if _state(each, tried) is State.BAD]
 
