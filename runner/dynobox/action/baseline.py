@@ -11,9 +11,9 @@ from dynobox.action.notes import note
 from dynobox.action.state import Sample, State, identity
 from dynobox.gate.baselines import CONDITIONS, usable
 from dynobox.gate.regression import regression
-from dynobox.gate.verdict import gate
+from dynobox.gate.verdict import already_fails
 from dynobox.records.plan import GateRules, Plan, PlannedTier
-from dynobox.records.results import Attempt, Outcome, TrialResult, grouped, stopped_tiers
+from dynobox.records.results import Outcome, TrialResult, grouped, stopped_tiers
 from dynobox.records.status import Status, Verdict
 from dynobox.store.folder import RunFolder
 from dynobox.text import counted
@@ -117,10 +117,9 @@ def _experiment(job: Job, plan: Plan, cells: Sequence[tuple[Results, Results]]) 
 
 def _fails_alone(plan: Plan, tier: PlannedTier, results: Results) -> bool:
     """A tier that is red only for lack of a comparable baseline must be able to get one."""
-    alone = replace(tier, needs=(), gate=tier.gate and replace(tier.gate, no_regression=False))
     trials = tuple(trial for trial in plan.trials if trial.cell.tier == tier.name)
-    attempt = Attempt(plan.id, None, 1, results, planned_on=plan.checkout)
-    return gate(replace(plan, tiers=(alone,), trials=trials), [attempt]).verdict is Verdict.FAILED
+    alone = replace(plan, tiers=(replace(tier, needs=()),), trials=trials)
+    return bool(plan.problems) or already_fails(alone, tier.name, results, None)
 
 
 def _drops(state: State, tier: PlannedTier, results: Results) -> set[str]:

@@ -14,13 +14,12 @@ from dynobox.plan.shards import cell_key
 from dynobox.records.errors import DynoboxError, UsageError
 from dynobox.records.plan import Cell, Filters, GateRules, Plan, PlannedTrial, PlanRequest
 from dynobox.records.results import Outcome, TrialResult, grouped, unjudged
-from dynobox.records.status import SkipKind, Status, Verdict
+from dynobox.records.status import LASTING_SKIPS, SkipKind, Status, Verdict
 from dynobox.records.things import Thing
 from dynobox.suite.discover import SUITE_FILES, absolute, repository_root, suite_files
 from dynobox.suite.validation.tiers import named
 
 _NEEDLESS = (SkipKind.DECIDED, SkipKind.UNAFFECTED)
-_LASTING = (SkipKind.DECLARED, SkipKind.UNSUPPORTED, SkipKind.NO_SCRIPT)  # a second run would skip too
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,7 +62,7 @@ def _is_open(result: TrialResult, rules: GateRules) -> bool:
     kind = result.skip.kind if result.skip else None
     if not result.cell.rated or result.status is Status.PASSED or kind in _NEEDLESS:
         return False
-    return kind not in _LASTING or forbidden_skip(result, rules)
+    return kind not in LASTING_SKIPS or forbidden_skip(result, rules)
 
 
 def rerun_of(outcome: Outcome, paths: Sequence[Path], asked: Filters, config: Path | None) -> Rerun:

@@ -15,8 +15,8 @@ from dynobox.analysis.bisect.releases import releases
 from dynobox.analysis.bisect.search import Search
 from dynobox.cli.check import NOTICE, require_scripted
 from dynobox.cli.options import config_option, filter_options, jobs_option, paths_argument
+from dynobox.engine.latest import new_run_folder
 from dynobox.engine.planning import Project, prepare
-from dynobox.engine.resume import new_run_folder
 from dynobox.engine.run import RunOptions
 from dynobox.records.errors import DynoboxError, ExitCode, UsageError
 from dynobox.records.pins import LATEST, Pin, is_version

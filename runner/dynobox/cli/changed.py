@@ -7,8 +7,8 @@ import click
 
 from dynobox.analysis.forecast import with_savings
 from dynobox.analysis.runs import earlier_results
+from dynobox.engine.latest import RUNS
 from dynobox.engine.planning import Project
-from dynobox.engine.resume import RUNS
 from dynobox.records.results import TrialResult
 
 _RECENT_RUNS = 20

@@ -10,9 +10,8 @@ import click
 from dynobox.analysis.downloads import names_a_run, read_download
 from dynobox.analysis.failed import Gone, open_results, rerun_of
 from dynobox.cli.out import void
-from dynobox.engine.latest import runs_by_age
+from dynobox.engine.latest import RUNS, runs_by_age
 from dynobox.engine.planning import Project, prepare
-from dynobox.engine.resume import RUNS
 from dynobox.gate.checkouts import warned
 from dynobox.records.errors import DynoboxError, ExitCode, UsageError
 from dynobox.records.plan import Cell, Filters

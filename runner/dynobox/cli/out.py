@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from dynobox.engine.resume import new_run_folder
+from dynobox.engine.latest import new_run_folder
 from dynobox.records.errors import DynoboxError, UsageError
 from dynobox.store.attempts import holds_a_run
 from dynobox.store.folder import RunFolder

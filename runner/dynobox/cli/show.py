@@ -9,8 +9,7 @@ from pathlib import Path
 import click
 
 from dynobox.analysis.runs import KeptEvidence, one_trial, read_outcome, why_no_evidence
-from dynobox.engine.latest import runs_by_age
-from dynobox.engine.resume import RUNS
+from dynobox.engine.latest import RUNS, runs_by_age
 from dynobox.records.errors import DynoboxError, UsageError
 from dynobox.report.terminal.reporter import Terminal
 from dynobox.report.terminal.screen import Screen

@@ -2,14 +2,13 @@
 
 import errno
 import os
-import secrets
-import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from dynobox.engine.checkout import changed_files
 from dynobox.engine.given import differences, have_changed
+from dynobox.engine.latest import RUNS, runs_by_age
 from dynobox.engine.planning import Project
 from dynobox.gate.flaky import lasts, outlives_a_skip
 from dynobox.plan.shards import cell_key
@@ -22,20 +21,12 @@ from dynobox.store.folder import PLAN, RESULTS, AttemptLabel
 from dynobox.store.plans import read_plan
 from dynobox.store.stream import read_results
 
-RUNS = Path(".dynobox/runs")
-
-
-def new_run_folder() -> Path:
-    RUNS.mkdir(parents=True, exist_ok=True)
-    (RUNS.parent / ".gitignore").write_text("*\n")
-    return RUNS / f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{secrets.token_hex(2)}"
-
 
 def folder_to_resume(out: Path | None) -> Path:
-    plans = [out / PLAN] if out else sorted(RUNS.glob(f"*/{PLAN}"), key=lambda file: file.stat().st_mtime_ns)
-    if not plans or not plans[-1].exists():
+    folders = [out] if out else runs_by_age()
+    if not folders or not (folders[-1] / PLAN).exists():
         raise DynoboxError(f"there is no run to resume in {out or RUNS}; name its folder with --out")
-    return plans[-1].parent
+    return folders[-1]
 
 
 @dataclass(frozen=True, slots=True)

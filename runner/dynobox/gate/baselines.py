@@ -6,9 +6,8 @@ from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dynobox.gate.comparison import AXES, Getter, Pair, disjoint_axes, scenario_of, told
 from dynobox.records.plan import Cell, Condition
 from dynobox.records.results import TrialResult, grouped, stopped_tiers
-from dynobox.records.status import SkipKind, Status
+from dynobox.records.status import LASTING_SKIPS, Status
 
-_BY_THE_SUITE = (SkipKind.DECLARED, SkipKind.UNSUPPORTED, SkipKind.NO_SCRIPT)
 _CORES = re.compile(r", \w+ cores$")
 _AXES: Mapping[Condition, str] = {
     "harness": "harness",
@@ -28,7 +27,7 @@ CONDITIONS: Mapping[Condition, tuple[str, Getter]] = {
 
 def meant_to_run(result: TrialResult) -> bool:
     """What the suite of that time left out is no hole, since no re-run could fill it."""
-    return result.cell.rated and not (result.skip and result.skip.kind in _BY_THE_SUITE)
+    return result.cell.rated and not (result.skip and result.skip.kind in LASTING_SKIPS)
 
 
 def no_baseline(tier: str, own: Sequence[TrialResult], whole: Sequence[TrialResult] | None) -> str | None:

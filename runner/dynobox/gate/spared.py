@@ -4,10 +4,9 @@ from collections.abc import Callable, Iterable
 
 from dynobox.records.plan import Plan
 from dynobox.records.results import TrialResult
-from dynobox.records.status import SkipKind
+from dynobox.records.status import LASTING_SKIPS, SkipKind
 
-# These come of the scenario itself, so a whole run would not have judged it either.
-_NEVER_JUDGED = (SkipKind.UNAFFECTED, SkipKind.DECLARED, SkipKind.UNSUPPORTED, SkipKind.NO_SCRIPT)
+_NEVER_JUDGED = (SkipKind.UNAFFECTED, *LASTING_SKIPS)
 
 
 def spared_counts(plan: Plan) -> dict[str, int]:

@@ -1,12 +1,12 @@
 """Skips the trials of a plan that a change does not affect. `engine.changed` finds what each one uses."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from dynobox.plan.build import digest
 from dynobox.records.changes import Affected, Changes, Saving
 from dynobox.records.plan import Plan, PlannedTrial, Skip
+from dynobox.records.results import grouped
 from dynobox.records.status import SkipKind
 from dynobox.suite.affected import effect_of
 
@@ -33,8 +33,5 @@ def with_changes(plan: Plan, changes: Changes) -> Plan:
 
 
 def _savings(trials: Sequence[PlannedTrial]) -> Iterator[Saving]:
-    by_tier = defaultdict(list)
-    for trial in trials:
-        by_tier[trial.cell.tier].append(trial)
-    for tier, own in by_tier.items():
+    for tier, own in grouped(trials, lambda each: each.cell.tier).items():
         yield Saving(tier, len(own), sum(each.cell.baseline for each in own))

@@ -8,7 +8,7 @@ from typing import Literal
 from dynobox.records.changes import Changes, ScenarioKey
 from dynobox.records.source import Problem, Source
 from dynobox.records.sparse import SPARSE
-from dynobox.records.status import SkipKind
+from dynobox.records.status import LASTING_SKIPS, SkipKind
 from dynobox.records.things import Thing
 
 SCRIPTED = "scripted"
@@ -137,7 +137,7 @@ class GateRules:
     min_cell_pass_rate: Decimal | None = None
     min_score: Decimal | None = None
     min_judged: int = 1
-    allow_skips: tuple[SkipKind, ...] = (SkipKind.DECLARED, SkipKind.UNSUPPORTED, SkipKind.NO_SCRIPT)
+    allow_skips: tuple[SkipKind, ...] = LASTING_SKIPS
     block_on: Literal["any", "harness"] = "any"
     no_regression: bool = False
     if_missing: Literal["fail", "warn"] = field(default="fail", metadata=SPARSE)  # of noRegression

@@ -41,6 +41,10 @@ class SkipKind(StrEnum):
     UNAFFECTED = "unaffected"
 
 
+# These come of the suite itself, so any other run of it would skip the same trials.
+LASTING_SKIPS = (SkipKind.DECLARED, SkipKind.UNSUPPORTED, SkipKind.NO_SCRIPT)
+
+
 class Verdict(StrEnum):
     PASSED = "passed"
     FAILED = "failed"

@@ -17,7 +17,7 @@ from dynobox.cli.process import Signalled
 from dynobox.cli.watch.echoes import Echoes
 from dynobox.cli.watch.handover import Handover, Used, read_handover
 from dynobox.cli.watch.saves import Saves
-from dynobox.engine.resume import RUNS, new_run_folder
+from dynobox.engine.latest import RUNS, new_run_folder
 from dynobox.records.errors import DynoboxError, ExitCode
 from dynobox.store.lock import locked
 from dynobox.suite.affected import Globs
