@@ -6,6 +6,10 @@ from pathlib import Path
 
 import pytest
 
+from dynobox.action.state import read_state
+from dynobox.gate.verdict import gate
+from dynobox.records.results import EarlyStop
+from dynobox.store.attempts import find_attempts
 from dynobox.store.evidence import read_evidence
 from dynobox.store.plans import read_plan
 from dynobox.store.stream import read_results
@@ -42,3 +46,20 @@ def test_it_is_shown_and_charted(stored):
     assert "exit code 3" in stored.run("show", "run", "red").stdout
     assert stored.run("dashboard", "run", "--out", "site").code == 0
     assert (stored.path / "site/index.html").exists()
+
+
+def test_a_run_with_excuses_is_gated_as_it_was():
+    run = Path(__file__).parent / "excuses/run"
+    outcome = gate(read_plan(run / "plan.json"), find_attempts([run]))
+    known, lost = outcome.tiers.values()
+    assert (known.verdict, lost.verdict, lost.stopped) == ("passed", "failed", EarlyStop("lost", 6, 14))
+    assert [x.cell.scenario.name for x in outcome.results if x.unaffected] == ["untouched"]
+    assert [x.cell.scenario.name for x in outcome.results if x.failed_as_expected] == ["deploy"]
+
+
+def test_the_actions_baseline_and_history_are_read_whole():
+    state = read_state(Path(__file__).parent / "state-v1")
+    assert [(each.run, x.status) for each in state.samples.values() for x in each.results] == [
+        (41, status) for status in STATUSES if status != "skipped"
+    ]
+    assert [run.verdict for run in state.history] == ["failed"]
