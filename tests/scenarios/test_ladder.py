@@ -1,42 +1,11 @@
 """The example sandbox's tiers. The whole of `t1` and `matrix` runs only with --full."""
 
 import shutil
-import subprocess
-import sys
 
 import pytest
 import yaml
 
-from tests.support import REPO, need
-
-SUITE = REPO / "scenarios"
-# Each patch is named after the scenario of the `daemon` tier that catches it. The words point at the cause.
-FAULTS = {
-    "exit-code": "exit code 0",
-    "allow-list": "paddock: the allow-listed host retired.invalid does not resolve",
-    "mcp-url": "port 3000 in the guest",
-    "restart": "it serves after the restart",
-    "reused-path": "set-up ran the second time",
-    "loopback": "listens on 0.0.0.0",
-    "own-command": "first process has exited, and its services with it",
-    "linked-worktree": "did not run unsandboxed",
-    "shim": "`run shims npm --version` on paddock-guest waits for its turn",
-}
-
-
-@pytest.fixture(autouse=True)
-def bubblewrap():
-    if sys.platform != "linux":
-        pytest.skip("the example needs bubblewrap, which runs on Linux only")
-    need(shutil.which("bwrap"), "bubblewrap is not installed")
-
-
-def green(project, *flags):
-    result = project.run("run", SUITE, *flags)
-    assert result.code == 0, result.output
-    judged = [job for job in result.records if job["status"] != "skipped"]
-    assert {job["status"] for job in judged} == {"passed"}, result.output
-    return judged
+from tests.scenarios.ladder import SUITE, green
 
 
 def tripped(jobs):
@@ -46,19 +15,10 @@ def tripped(jobs):
     )
 
 
-def test_the_daemon_tier_is_green_without_a_fault(project):
-    assert {job["scenario"]["id"] for job in green(project, "--tier", "daemon")} > set(FAULTS)
-
-
 def test_every_level_works_and_off_trips_the_canary(project, agent_clis):
     jobs = green(project, "--tier", "t1", "--harness", "playback,claude-code", "--scenario", "one-command")
     assert len(jobs) == 14
     assert tripped(jobs)
-
-
-def test_the_adherence_scenarios_can_be_passed(project):
-    flags = ("--tier", "adherence", "--harness", "playback", "--model", "scripted", "--iterations", 1)
-    assert sum(job["tier"] == "adherence" for job in green(project, *flags)) == 6
 
 
 def test_a_harness_that_cannot_take_a_level_skips_with_the_reason(project):
@@ -87,7 +47,6 @@ def test_a_live_tier_is_red_and_names_the_key_that_it_lacks(project, agent_clis,
     [
         ("levels", "t1", "off", 2),
         ("levels", "t1", "inside", 2),  # the level whose trace is written before the agent acts
-        ("adherence", "adherence", "tool", 6),
         pytest.param("workload", "matrix", "inside", 3, marks=[pytest.mark.full, pytest.mark.timeout(900)]),
     ],
 )
@@ -113,23 +72,6 @@ def test_the_lock_file_names_no_registry():
 def test_the_next_app_goes_through_once(project, agent_clis):
     (job,) = [each for each in green(project, "--tier", "flow") if each["tier"] == "flow"]
     assert sorted(each["weight"] for each in job["assertions"]) == 7 * [1] + 3 * [2] + 3 * [3]
-
-
-def test_there_is_a_test_for_each_patch():
-    assert {patch.stem for patch in (SUITE / "sandbox/faults").iterdir()} == set(FAULTS)
-
-
-@pytest.mark.parametrize("fault", FAULTS)
-def test_a_fault_passes_the_unit_tier_and_is_caught_above_it(project, fault):
-    shutil.copytree(SUITE, project.path, dirs_exist_ok=True)
-    subprocess.run(["git", "apply", f"faults/{fault}.patch"], cwd=project.path / "sandbox", check=True)
-    result = project.run("run", "--tier", "daemon", "--scenario", f"unit,{fault}")
-    assert {name: tier["verdict"] for name, tier in result.gate["tiers"].items()} == {
-        "unit": "passed",
-        "daemon": "failed",
-    }
-    assert FAULTS[fault] in result.stdout
-    assert "Traceback" not in result.stdout
 
 
 @pytest.mark.full
