@@ -10,11 +10,13 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from dynobox.engine.handler_code import handlers_of, without_claims
 from dynobox.plan.build import digest
 from dynobox.records.plan import Cell
 from dynobox.records.protocols import Harness
 from dynobox.suite.cell import for_cell
 from dynobox.suite.fingerprint import definitions, digest_of, files_in
+from dynobox.suite.keys.cli_mocks import Handler
 from dynobox.suite.keys.scenario import Scenario
 from dynobox.suite.keys.script import all_steps
 from dynobox.suite.load import Suite
@@ -37,6 +39,7 @@ _FILE = "the file "
 _BUILD = "the built file "
 _CHECKER = "the verify command's file "
 RUN_AGAIN = "the evidence command's file "  # `judge` runs that command anew, if it has the evidence
+_HANDLERS = "the code of a mock's handler"
 _ABSENT = "absent"
 
 
@@ -47,6 +50,7 @@ class Given:
         self._content = functools.cache(self._read)
         self._plugin = functools.cache(lambda folder: plugin_digest(folder, Withheld(suite)))
         self._build = functools.cache(self._built)
+        self._code = functools.cache(self._code_in)
 
     def to(self, scenario: Scenario, cell: Cell) -> dict[str, str]:
         """By key or file. The same in every checkout, wherever it lies."""
@@ -79,6 +83,7 @@ class Given:
         skills = all_skill_folders(Path(folder), expand(real.skills, variables))
         parts["fixtures"] = list(map(self._content, paths("fixtures")))
         parts["skills"] = [self._content(str(each)) for each in skills]
+        parts[_HANDLERS] = sorted({self._code(each.source.file) for each in handlers_of(real)})
         plugins = list(folders_of(real, variables))
         parts["plugins"] = list(map(self._plugin, plugins))
         if project := project_folder(real, variables):
@@ -103,6 +108,10 @@ class Given:
         places = beyond_git(plugin, loader.brought(plugin)) if loader else {}
         files = (str(plugin / place) for place in places if not is_dependency(place))
         return {_BUILD + os.path.relpath(each, self._suite.root): self._content(each) for each in files}
+
+    def _code_in(self, file: str) -> str:
+        modules = digest_of(self._suite.imports.get(file, ()), self._suite.root)
+        return digest(without_claims(file, self._suite), modules)
 
     def _programs(self, folder: str) -> list[str]:
         """Those of the project's own: what is installed differs from machine to machine."""
@@ -143,6 +152,8 @@ def plain(value: Any, without: set[str] | None = None) -> Any:
             if name not in (without or ())
             and (part := getattr(value, name)) != field.get_default(call_default_factory=True)
         }
+    if isinstance(value, Handler):
+        return True  # its place differs from checkout to checkout
     if isinstance(value, Mapping):
         return {key: plain(part) for key, part in sorted(value.items(), key=lambda pair: str(pair[0]))}
     return [plain(part) for part in value] if isinstance(value, tuple | list) else value

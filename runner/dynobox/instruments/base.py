@@ -6,6 +6,7 @@ from enum import Enum, auto
 from typing import Any, Protocol, TypeVar
 
 from dynobox.instruments.delays import Delays
+from dynobox.instruments.handlers import Handlers
 from dynobox.records.channels import CommandRun
 from dynobox.records.events import Usage
 from dynobox.records.evidence import Channel, Evidence, Recording
@@ -52,6 +53,7 @@ class TrialContext(Protocol):
     usage: Usage | None
     trouble: Trouble | None  # setting it, from any thread, ends the agent
     delays: Delays  # waits for the provider, which the agent's timeout leaves out
+    handlers: Handlers  # an instrument that calls them closes them when it leaves
     secrets: Secrets  # evidence and logs are redacted later; text that is cut must be redacted first
 
     def expand(self, value: T) -> T:

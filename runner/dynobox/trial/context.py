@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 from dynobox.assertions.base import Assertion
 from dynobox.backends.containers.daemon import VARIABLES
 from dynobox.instruments.delays import Delays
+from dynobox.instruments.handlers import Handlers
 from dynobox.logs import MAX_OUTPUT_BYTES, clear_way, read_log, size_of, write_log
 from dynobox.records.channels import CommandRun
 from dynobox.records.errors import Interrupted, Skipped
@@ -87,6 +88,7 @@ class Context:
         self.usage: Usage | None = None
         self.trouble: Trouble | None = None
         self.delays = Delays()
+        self.handlers = Handlers()
         self.access = Access(cell, scenario, runtime)
         self.model = self.access.model
         # `prep` serves trials on any model, so it gets no trial's key or HOME.

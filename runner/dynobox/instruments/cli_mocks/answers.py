@@ -2,19 +2,15 @@
 
 import itertools
 import json
-import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
-from typing import TYPE_CHECKING
 
 from pydantic import ValidationError
 
+from dynobox.instruments.handlers import Handlers, failed_at
 from dynobox.suite.keys.cli_mocks import CliMock, Handler, MockResponse
-
-if TYPE_CHECKING:
-    from dynobox.suite.node.process import Node
+from dynobox.suite.node.process import NodeFailed
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +39,7 @@ class NoAnswer(Exception):
 Answerer = Callable[[ShimCall], MockResponse]  # gets one call at a time
 
 
-def answerer(mock: CliMock, handlers: "Handlers") -> Answerer:
+def answerer(mock: CliMock, handlers: "CliHandlers") -> Answerer:
     if mock.handler:
         return partial(handlers.answer, mock.handler)
     responses = mock.responses or ()
@@ -64,11 +60,11 @@ def answerer(mock: CliMock, handlers: "Handlers") -> Answerer:
     return answer
 
 
-class Handlers:
-    """A trial's `handler` functions share one process, started by the first call, and so their variables."""
+class CliHandlers:
+    """Once one has failed, none is asked again."""
 
-    def __init__(self) -> None:
-        self._node: Node | None = None
+    def __init__(self, handlers: Handlers) -> None:
+        self._handlers = handlers
         self._broken: str | None = None
         self._busy = False
 
@@ -76,29 +72,22 @@ class Handlers:
         """Whether a call was left unanswered, and so is missing from the log."""
         busy = self._busy
         self._broken = "was called after the trial ended"
-        if self._node:
-            self._node.close()
+        self._handlers.close()
         return busy
 
     def answer(self, handler: Handler, request: ShimCall) -> MockResponse:
-        from dynobox.suite.node.process import Node, NodeFailed
-
         if self._broken:
             raise NoAnswer(self._broken)
-        file = handler.source.file
         call = {"argv": request.args, "cwd": request.cwd, "env": dict(request.env)}
         self._busy = True
         try:
-            if self._node is None:
-                self._node = Node(Path(file))
-                self._node.load()
-            reply = self._node.ask({"id": handler.id, "call": call})
+            reply = self._handlers.ask(handler, call)
             return MockResponse.model_validate(reply["response"])
         except NodeFailed as error:
-            line, why = error.line or handler.source.line, str(error)
+            why = error
         except ValidationError:
-            line, why = handler.source.line, f"it returned {reply['shown']}, not {{exitCode, stdout, stderr}}"
+            why = NodeFailed(f"it returned {reply['shown']}, not {{exitCode, stdout, stderr}}")
         finally:
             self._busy = False
-        self._broken = f"has no answer, since a handler failed at {os.path.relpath(file)}:{line}: {why}"
+        self._broken = f"has no answer, since a handler {failed_at(handler, why)}"
         raise NoAnswer(self._broken)

@@ -11,12 +11,12 @@ from typing import Any, Literal
 
 from dynobox.guest.cli_shim import UNREACHABLE
 from dynobox.instruments.base import Instrument, Phase, TrialContext
-from dynobox.instruments.cli_mocks.answers import Answerer, Handlers, NoAnswer, ShimCall, answerer
+from dynobox.instruments.cli_mocks.answers import Answerer, CliHandlers, NoAnswer, ShimCall, answerer
 from dynobox.instruments.cli_mocks.shells import CALLER, HARNESS, Shells
+from dynobox.instruments.handlers import failing_with
 from dynobox.instruments.tool_shells import is_one_of, pair
 from dynobox.logs import write_log
 from dynobox.records.channels import CLI_MOCK_CALLS, MOCKED, TOOLS, TRANSCRIPT, CliMockCall
-from dynobox.records.errors import HarnessFailed
 from dynobox.records.evidence import Recording
 from dynobox.records.wiring import Wiring
 from dynobox.suite.keys.cli_mocks import MockResponse
@@ -41,21 +41,12 @@ class CliMocks(Instrument):
         self._fault: str | None = None
         self._gap: str | None = None
         trial.variables[_STARTED_BY] = "agent"
-        self._handlers = Handlers()
+        self._handlers = CliHandlers(trial.handlers)
         self._password = secrets.token_hex(16)  # keeps other trials and users out
-        with ExitStack() as stack:
+        with failing_with(lambda: self._fault), ExitStack() as stack:
             stack.callback(self._close_handlers)
             server = stack.enter_context(TcpServer(trial.site.listen(), self._talk))
-            try:
-                yield self._shells.install(
-                    trial.scenario.cli_mocks, (server.host, server.port, self._password)
-                )
-            except HarnessFailed as fault:
-                if self._fault:
-                    raise HarnessFailed(f"{self._fault}\nAfter that, {fault}") from None
-                raise
-        if self._fault:  # raised last, so that teardown is done and the evidence is whole
-            raise HarnessFailed(self._fault)
+            yield self._shells.install(trial.scenario.cli_mocks, (server.host, server.port, self._password))
 
     def collect(self, phase: Phase) -> Iterator[Recording[Any]]:
         trial = self.trial

@@ -1,5 +1,6 @@
 """The mitmproxy addon: gives each connection to the trial whose port it came in on."""
 
+import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
@@ -8,8 +9,10 @@ from mitmproxy import connection, http, tls
 from mitmproxy.proxy import layer, layers, server_hooks
 from mitmproxy.proxy.layers.http._upstream_proxy import HttpUpstreamProxy
 
+from dynobox.instruments.http.host_handlers import FAILED, HostRequest
 from dynobox.instruments.http.journal import HttpJournal
-from dynobox.instruments.http.rules import CannedResponse, Rules
+from dynobox.instruments.http.responses import CannedResponse
+from dynobox.instruments.http.rules import Rules
 from dynobox.instruments.http.upstream import Upstream
 from dynobox.records.channels import HttpRequest
 from dynobox.records.urls import Origin, Url, authority, host_name, is_local
@@ -93,6 +96,12 @@ class Dispatcher:
             else:
                 _forward(flow, client, url.origin)
 
+    async def request(self, flow: http.HTTPFlow) -> None:
+        """By now the body has arrived."""
+        if "responder" in flow.metadata:
+            ask, url = flow.metadata["responder"]
+            _answer(flow, await asyncio.wrap_future(ask(_for_handler(flow.request, url))))
+
     def http_connect_upstream(self, flow: http.HTTPFlow) -> None:
         upstream = self._clients[flow.client_conn.id].upstream
         if upstream and upstream.authorization:
@@ -148,8 +157,12 @@ def _record(flow: http.HTTPFlow, client: _Client, text: str, url: Url) -> Canned
         named = replace(url, origin=Url.parse(f"{url.scheme}://{request.host_header}").origin)
         claimed = rules.matching(request.method, named) if named != url else ()
     seen = HttpRequest(request.method, without_credentials(text), "forwarded", endpoints, claimed)
-    if answer := rules.mock(endpoints):
-        seen = replace(seen, handling="mocked", status=answer.status)
+    mock, answer = rules.mock(endpoints, url.origin[0]), None
+    if isinstance(mock, CannedResponse):
+        seen, answer = replace(seen, handling="mocked", status=mock.status), mock
+    elif mock:  # the handler's answer replaces this one, which keeps the request from being forwarded
+        seen, answer = replace(seen, handling="mocked"), FAILED
+        flow.metadata["responder"] = mock, text
     elif rules.mocked_only and not rules.is_own(url.origin):
         answer = CannedResponse.refusal(
             403, f"the network is mocked-only, and {seen.method} {seen.url} has no mock"
@@ -159,6 +172,15 @@ def _record(flow: http.HTTPFlow, client: _Client, text: str, url: Url) -> Canned
     client.journal.request(flow.id, seen, headers)
     flow.metadata["journal"] = client.journal
     return answer
+
+
+def _for_handler(request: http.Request, url: str) -> HostRequest:
+    headers = {"host": request.host_header or request.host}  # HTTP/2 has no such header
+    headers |= {name.lower(): value for name, value in request.headers.items()}
+    for name in ("proxy-authorization", "proxy-connection"):
+        headers.pop(name, None)
+    path, body = request.path.partition("?")[0], request.get_content(strict=False) or b""
+    return HostRequest(host_name(request.host), request.method, url, path, headers, body)
 
 
 def _answer(flow: http.HTTPFlow, answer: CannedResponse) -> None:

@@ -1,12 +1,12 @@
 """What one trial's proxy does with each destination."""
 
-import json
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 
 from dynobox.assertions.matching.endpoints import Reading, has_wildcards
 from dynobox.instruments.base import TrialContext
+from dynobox.instruments.http.host_handlers import Responder
+from dynobox.instruments.http.responses import CannedResponse
 from dynobox.instruments.http.upstream import Upstream, upstreams
 from dynobox.records.channels import WatchedEndpoint
 from dynobox.records.errors import SetupFailed
@@ -16,29 +16,11 @@ from dynobox.redaction.names import without_credentials
 from dynobox.suite.keys.http import HttpMock, parse_endpoint
 
 
-@dataclass(frozen=True, slots=True)
-class CannedResponse:
-    status: int
-    headers: Mapping[str, str]
-    body: bytes
-
-    @classmethod
-    def of(cls, mock: HttpMock) -> "CannedResponse":
-        is_text = isinstance(mock.body, str)
-        body = mock.body if is_text else json.dumps(mock.body, ensure_ascii=False)
-        headers = {"content-type": "text/plain; charset=utf-8" if is_text else "application/json"}
-        headers |= {name.lower(): value for name, value in mock.headers.items()}
-        return cls(mock.status, headers, body.encode(errors="replace"))
-
-    @classmethod
-    def refusal(cls, status: int, why: str) -> "CannedResponse":
-        return cls.of(HttpMock(status=status, body=f"dynobox: {why}\n"))
-
-
 class Rules:
     """Made just before the launch, when every variable has its value."""
 
-    def __init__(self, trial: TrialContext) -> None:
+    def __init__(self, trial: TrialContext, hosts: Mapping[str, CannedResponse | Responder]) -> None:
+        self._hosts = hosts
         scenario, env = trial.scenario, trial.env()
         self.mocked_only = scenario.network == "mocked-only"
         self._written = trial.expand(scenario.endpoints)
@@ -55,7 +37,9 @@ class Rules:
         }
         self._origins = {url.origin for url in self._urls.values()}
         self._mocks = {
-            name: CannedResponse.of(mock) for name, mock in trial.expand(scenario.http_mocks).items()
+            name: CannedResponse.of(mock)
+            for name, mock in trial.expand(scenario.http_mocks).items()
+            if isinstance(mock, HttpMock)
         }
         self.is_provider = trial.habits.is_provider  # on a live model, that traffic is not read or blocked
         self._live = trial.cell.live
@@ -64,6 +48,10 @@ class Rules:
         self._reach: Callable[[int], Origin] = trial.site.reach
         self._exemptions = exemptions(env)
         self._upstreams = upstreams(env) if self._live or not self.mocked_only else {}
+        if taken := hosts.keys() & {host_name(self._runner), *(host for host, _ in self._models)}:
+            raise SetupFailed(
+                f"{min(taken)} cannot be mocked: the trial reaches its model or the runner there"
+            )
 
     def watched(self) -> tuple[WatchedEndpoint, ...]:
         blind = "the endpoint is on the model's host, whose traffic is not read"
@@ -79,7 +67,7 @@ class Rules:
         )
 
     def no_proxy(self) -> str:
-        """What clients may reach directly: never a host that has an endpoint."""
+        """What clients may reach directly: never a host that has an endpoint or a mock."""
         entries = [
             *(() if self.mocked_only else self._exemptions),
             LOCALHOST,
@@ -87,7 +75,8 @@ class Rules:
             "::1",
             self._runner,
         ]
-        kept = (each for each in entries if not any(might_exempt(each, origin) for origin in self._origins))
+        seen = {*self._origins, *((host, 443) for host in self._hosts)}
+        kept = (each for each in entries if not any(might_exempt(each, origin) for origin in seen))
         return ",".join(dict.fromkeys(kept))
 
     def is_own(self, origin: Origin) -> bool:
@@ -95,7 +84,10 @@ class Rules:
         return is_local(origin[0]) or origin[0] == host_name(self._runner)
 
     def declares(self, origin: Origin) -> bool:
-        return origin in self._origins
+        return origin in self._origins or self.mocks_host(origin[0])
+
+    def mocks_host(self, host: str) -> bool:
+        return host in self._hosts
 
     def ignores(self, origin: Origin) -> bool:
         return self._is_model(origin) or (self.is_own(origin) and not self.declares(origin))
@@ -124,8 +116,9 @@ class Rules:
         )
         return tuple(sorted(names, key=lambda name: -len(self._urls[name].query)))
 
-    def mock(self, endpoints: tuple[str, ...]) -> CannedResponse | None:
-        return next((self._mocks[name] for name in endpoints if name in self._mocks), None)
+    def mock(self, endpoints: tuple[str, ...], host: str) -> CannedResponse | Responder | None:
+        """An endpoint's comes before its host's."""
+        return next((self._mocks[name] for name in endpoints if name in self._mocks), self._hosts.get(host))
 
     def upstream(self, scheme: str, origin: Origin) -> Upstream | None:
         direct = self.is_own(origin) or any(exempts(entry, origin) for entry in self._exemptions)
@@ -140,7 +133,8 @@ class Rules:
         return (host, port) if (host_name(reached[0]), reached[1]) == (host_name(host), port) else reached
 
     def _is_model(self, origin: Origin) -> bool:
-        return origin in self._models or (self._live and self.is_provider(origin))
+        provider = self._live and self.is_provider(origin) and not self.mocks_host(origin[0])
+        return origin in self._models or provider
 
 
 def _pattern(url: str, env: Mapping[str, str]) -> str | None:

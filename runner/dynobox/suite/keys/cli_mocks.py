@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, Field, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
 from dynobox.records.source import Source
@@ -26,18 +26,20 @@ class Handler:
     id: str
 
 
+def _a_function(value: Any) -> Any:
+    if not isinstance(value, Handler):
+        raise ValueError("must be a function, which only a JavaScript or TypeScript file can give")
+    return value
+
+
+OptionalHandler = SkipJsonSchema[Annotated[Handler | None, BeforeValidator(_a_function)]]
+
+
 class CliMock(Placed):
     response: MockResponse | None = None
     responses: Annotated[tuple[MockResponse, ...], Field(min_length=1)] | None = None
     on_exhausted: MockResponse | str = "error"
-    handler: SkipJsonSchema[Handler | None] = None
-
-    @field_validator("handler", mode="before")
-    @classmethod
-    def _a_function(cls, value: Any) -> Any:
-        if not isinstance(value, Handler):
-            raise ValueError("must be a function, which only a JavaScript or TypeScript file can give")
-        return value
+    handler: OptionalHandler = None
 
     @field_validator("on_exhausted", mode="before")
     @classmethod

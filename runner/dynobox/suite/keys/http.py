@@ -1,24 +1,40 @@
-"""`endpoints` and `httpMocks`, and the check of the names that refer to an endpoint."""
+"""`endpoints`, and `httpMocks` by endpoint and by host."""
 
 import re
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, Field, field_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Discriminator,
+    Field,
+    Tag,
+    WithJsonSchema,
+    field_validator,
+    model_validator,
+)
 
 from dynobox.records.source import unknown_name
-from dynobox.records.urls import Url
+from dynobox.records.urls import Url, is_local
 from dynobox.redaction.names import without_credentials
+from dynobox.suite.keys.cli_mocks import OptionalHandler
 from dynobox.suite.keys.fields import Text
 from dynobox.suite.variables import REFERENCE
-from dynobox.values import Value, typed
+from dynobox.values import HttpStatus, Value, typed
 
 _HOST = re.compile(r"[\w-]+(?:\.[\w-]+)*|[\da-f]*:[\w:.%]+")
+FRAMING_HEADERS = ("content-length", "transfer-encoding")
+_HOST_KEYS = frozenset({"response", "handler"})
 
 
 def _header_name(text: str) -> str:
     if not re.fullmatch(r"[\w!#$%&'*+.^`|~-]+", text, re.ASCII):
         raise ValueError(f"'{text}' is not the name of a header")
-    if text.lower() in ("content-length", "transfer-encoding"):
+    return text
+
+
+def _not_framing(text: str) -> str:
+    if text.lower() in FRAMING_HEADERS:
         raise ValueError(f"leave out '{text}': it is set from the body")
     return text
 
@@ -27,6 +43,10 @@ def _header_value(text: str) -> str:
     if re.search(r"[\r\n\0]", text.strip()):
         raise ValueError("a header must be one line")
     return text.strip()
+
+
+_HeaderName = Annotated[str, AfterValidator(_header_name)]
+_HeaderValue = Annotated[str, AfterValidator(_header_value)]
 
 
 class Endpoint(Value):
@@ -65,12 +85,79 @@ def parse_endpoint(url: str) -> Url:
 
 class HttpMock(Value):
     status: int = Field(default=200, ge=200, le=599)
-    headers: dict[
-        Annotated[str, AfterValidator(_header_name)], Annotated[str, AfterValidator(_header_value)]
-    ] = Field(default_factory=dict)
+    headers: dict[Annotated[_HeaderName, AfterValidator(_not_framing)], _HeaderValue] = Field(
+        default_factory=dict
+    )
     body: Any = ""  # text, or a mapping or list that is sent as JSON
 
     @field_validator("body")
     @classmethod
     def _text_or_json(cls, body: Any) -> Any:
         return typed(body) if isinstance(body, dict | list) else "" if body is None else str(body)
+
+
+class HostResponse(Value):
+    status: HttpStatus
+    headers: dict[_HeaderName, _HeaderValue] = Field(default_factory=dict)
+    body: str = ""
+    # In a tuple, since `json: null` is a body too.
+    data: Annotated[tuple[Any, ...], BeforeValidator(lambda value: (typed(value),)), WithJsonSchema({})] = (
+        Field(default=(), alias="json")
+    )
+
+    @field_validator("body", mode="before")
+    @classmethod
+    def _not_data(cls, body: Any) -> Any:
+        if isinstance(body, dict | list):
+            raise ValueError("must be text; give a mapping or list as 'json'")
+        return body
+
+    @model_validator(mode="after")
+    def _one_body(self) -> Self:
+        if {"body", "data"} <= self.model_fields_set:
+            raise ValueError("give 'body' or 'json', not both")
+        return self
+
+
+class HostMock(Value):
+    response: HostResponse | None = None
+    handler: OptionalHandler = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _no_response_keys(cls, data: Any) -> Any:
+        if isinstance(data, dict) and (stray := sorted(data.keys() & {"status", "headers", "body", "json"})):
+            raise ValueError(f"in the mock of a host, '{stray[0]}' belongs inside the response")
+        return data
+
+    @model_validator(mode="after")
+    def _one_form(self) -> Self:
+        if (self.response is None) == (self.handler is None):
+            raise ValueError("give exactly one of 'response' and 'handler'")
+        return self
+
+
+def is_host_mock(mock: object) -> bool:
+    return isinstance(mock, HostMock) or (isinstance(mock, dict) and not _HOST_KEYS.isdisjoint(mock))
+
+
+HttpMocks = dict[
+    str,
+    Annotated[
+        Annotated[HttpMock, Tag("by endpoint")] | Annotated[HostMock, Tag("by host")],
+        Discriminator(lambda mock: "by host" if is_host_mock(mock) else "by endpoint"),
+    ],
+]
+
+
+def host_problem(name: str) -> str | None:
+    """Why a key of `httpMocks` names no host that can be mocked."""
+    shown = without_credentials(name)[:200]
+    if not re.fullmatch(r"[a-z0-9_-]{1,63}(?:\.[a-z0-9_-]{1,63})*", name):
+        return (
+            f"'{shown}' is not a host name: write it as in 'api.example.com', in lower-case ASCII "
+            "and with no scheme, port, path, wildcard or variable"
+        )
+    if is_local(name):
+        return f"'{shown}' is loopback, which cannot be mocked as a host; mock an endpoint on it instead"
+    return None

@@ -21,7 +21,7 @@ from dynobox.suite.keys.fields import (
     Vars,
 )
 from dynobox.suite.keys.globs import Globs
-from dynobox.suite.keys.http import Endpoint, HttpMock
+from dynobox.suite.keys.http import Endpoint, HostMock, HttpMocks
 from dynobox.suite.keys.mcp import McpMocks
 from dynobox.suite.keys.script import Step
 from dynobox.suite.keys.setting import Setting
@@ -79,7 +79,7 @@ class Scenario(Setting):
     prep: Commands = ()
     workspace: Literal["directory", "worktree"] = "directory"
     endpoints: dict[str, Endpoint] = Field(default_factory=dict)
-    http_mocks: dict[str, HttpMock] = Field(default_factory=dict)
+    http_mocks: HttpMocks = Field(default_factory=dict)
     network: Literal["open", "mocked-only", "offline"] = "open"
     lock: Text | None = None
     shell: ShellMode | None = None  # None leaves it to the suite file
@@ -93,6 +93,10 @@ class Scenario(Setting):
     def made(self) -> Made | None:
         """Set if `check` made it. Its `source` is then the file of a shipped thing."""
         return self._made
+
+    @property
+    def host_mocks(self) -> dict[str, HostMock]:
+        return {name: mock for name, mock in self.http_mocks.items() if isinstance(mock, HostMock)}
 
     @property
     def proves_things(self) -> bool:

@@ -22,6 +22,13 @@ export function encode(root, handlers) {
     };
     if (path.length > MAX_DEPTH) refuse(`values are nested more than ${MAX_DEPTH} deep; does '${key}' hold itself?`);
     if (++count > MAX_VALUES) refuse(`the file makes more than ${MAX_VALUES} values; split it`);
+    if (path.at(-4) === 'httpMocks' && path.at(-2) === 'response' && path.at(-1) === 'json') {
+      try {
+        value = JSON.parse(JSON.stringify(value)); // as a handler's is, so that it may hold a Date
+      } catch {
+        refuse("'json' holds something that cannot be written as JSON");
+      }
+    }
     if (typeof value === 'string') return {line, value: value.toWellFormed()};
     if (value == null || typeof value === 'boolean' || Number.isFinite(value)) return {line, value: value ?? null};
     if (value instanceof RegExp) {
@@ -29,8 +36,8 @@ export function encode(root, handlers) {
       return {line, value: pattern(value)};
     }
     if (typeof value === 'function') {
-      if (key !== 'handler' || path.at(-3) !== 'cliMocks') {
-        refuse(`'${key}' holds a function; only the 'handler' of one of 'cliMocks' may be one`);
+      if (key !== 'handler' || !['cliMocks', 'httpMocks'].includes(path.at(-3))) {
+        refuse(`'${key}' holds a function; only the 'handler' of one of 'cliMocks' or 'httpMocks' may be one`);
       }
       const id = JSON.stringify(path);
       handlers.set(id, value);

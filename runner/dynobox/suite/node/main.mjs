@@ -69,7 +69,9 @@ if (!modules.register) {
   listen();
   send(await load().catch(failure));
   for await (const line of createInterface({input: link})) {
-    await answer(JSON.parse(line)).then(send).catch((error) => send(failure(error)));
+    const {number, ...request} = JSON.parse(line);
+    const reply = (outcome) => send({number, ...outcome});
+    answer(request).then(reply).catch((error) => reply(failure(error))); // calls may overlap
   }
   process.exit(0);
 }

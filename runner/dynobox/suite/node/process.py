@@ -38,6 +38,7 @@ class Node:
             if not forbidden(name) and name not in _OWN_TOKENS
         }
         self._open = ExitStack()
+        self._process: subprocess.Popen[bytes] | None = None
 
     def load(self) -> dict[str, Any]:
         try:
@@ -48,10 +49,23 @@ class Node:
                 raise NodeFailed(why) from None
             return self._start()
 
-    def ask(self, request: dict[str, Any]) -> dict[str, Any]:
+    def send(self, request: dict[str, Any]) -> None:
         with suppress(OSError):  # the missing reply tells why
             self._link.sendall(json.dumps(request).encode() + b"\n")
-        return self._reply("it gave no answer")
+
+    def receive(self) -> tuple[int, dict[str, Any] | NodeFailed]:
+        """Waits for the outcome of any call, and gives its number too. Raises if the process has ended."""
+        reply = self._read()
+        if "number" not in reply:
+            raise _failure(reply)
+        return reply["number"], _failure(reply) if "error" in reply else reply
+
+    def end(self) -> None:
+        """Any thread may call this."""
+        if self._process and self._process.returncode is None:
+            with suppress(OSError):
+                os.killpg(self._process.pid, signal.SIGKILL)
+            self._process.wait()
 
     def close(self) -> None:
         self._open.close()
@@ -78,39 +92,39 @@ class Node:
                 raise NodeFailed(
                     f"JavaScript and TypeScript need Node 20.6 or later on PATH (node: {error.strerror})"
                 ) from None
-        self._open.callback(self._end)
-        return self._reply("the file did not finish loading")
+        self._open.callback(self.end)
+        if "error" in (reply := self._read()):
+            raise _failure(reply)
+        self._link.settimeout(None)
+        return reply
 
-    def _end(self) -> None:
-        if self._process.returncode is None:
-            with suppress(OSError):
-                os.killpg(self._process.pid, signal.SIGKILL)
-            self._process.wait()
-
-    def _reply(self, late: str) -> dict[str, Any]:
+    def _read(self) -> dict[str, Any]:
         try:
             line = self._lines.readline(MAX_BYTES)
         except TimeoutError:
-            self._end()
-            raise NodeFailed(f"{late} within {SECONDS:g} s") from None
+            self.end()
+            raise NodeFailed(f"the file did not finish loading within {SECONDS:g} s") from None
         except (OSError, ValueError):
             line = b""
         if not line.endswith(b"\n"):
-            self._end()
+            self.end()
             raise NodeFailed(
                 f"it gave more than {MAX_BYTES >> 20} MiB" if len(line) == MAX_BYTES else self._exit()
             )
         reply: dict[str, Any] = json.loads(line)
-        if "error" not in reply:
-            return reply
-        other = reply.get("elsewhere")
-        where = f" (at {os.path.relpath(other['file'])}:{other['line']})" if other else ""
-        kind = _NeedsStripper if reply.get("needsStripper") else NodeFailed
-        raise kind(reply["error"] + where, reply.get("line"))
+        return reply
 
     def _exit(self) -> str:
+        assert self._process
         said = ""
         with suppress(OSError, ValueError):
             self._stderr.seek(0)
             said = " ".join(self._stderr.read(500).decode(errors="replace").split())
         return f"Node ended early, with exit code {self._process.returncode}{said and ': '}{said}"
+
+
+def _failure(reply: dict[str, Any]) -> NodeFailed:
+    other = reply.get("elsewhere")
+    where = f" (at {os.path.relpath(other['file'])}:{other['line']})" if other else ""
+    kind = _NeedsStripper if reply.get("needsStripper") else NodeFailed
+    return kind(reply["error"] + where, reply.get("line"))

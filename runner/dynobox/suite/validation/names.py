@@ -7,6 +7,7 @@ from dynobox.assertions.registry import of_family
 from dynobox.records.plan import OWN_MODEL, SCRIPTED
 from dynobox.records.source import Problem, unknown_name
 from dynobox.suite.keys.config import Config
+from dynobox.suite.keys.http import host_problem, is_host_mock
 from dynobox.suite.keys.mcp import clash
 from dynobox.suite.keys.scenario import Scenario
 from dynobox.suite.keys.script import all_steps
@@ -101,14 +102,25 @@ def unknown_endpoints(scenario: Located, file: Located, variables: Mapping[str, 
     """Reads the scenario as written, for the line of each name."""
     names = [*_keys(file.get("endpoints")), *_keys(scenario.get("endpoints"))]
     mocks = scenario.get("httpMocks")
-    used = [(name, place(mocks, name, scenario.source)) for name in _keys(mocks)]
-    used += (
+    for name, mock in mocks.items() if isinstance(mocks, dict) else ():
+        if why := _mock_problem(name, mock, names):
+            yield Problem(place(mocks, name, scenario.source), why)
+    used = (
         (expand(str(claim["endpoint"]), variables), place(claim, "endpoint", claim.source))
         for claim in _written_claims(scenario.get("assertions"))
     )
     for name, at in used:
         if name not in names:
             yield Problem(at, unknown_name("endpoint", name, set(names)))
+
+
+def _mock_problem(name: str, mock: object, endpoints: Collection[str]) -> str | None:
+    if not is_host_mock(mock):
+        hint = "; the mock of a host needs 'response' or 'handler'" if "." in name else ""
+        return None if name in endpoints else unknown_name("endpoint", name, set(endpoints)) + hint
+    if name in endpoints and "." not in name:
+        return f"'{name}' is an endpoint, not a host; its mock takes 'status', 'headers' and 'body'"
+    return host_problem(name)
 
 
 def check_variant_endpoints(config: Config, scenarios: Iterable[Scenario], review: Review) -> None:
