@@ -221,7 +221,7 @@ def test_a_failure_names_the_nearest_miss(written, recordings, nearest):
         (a("tool.called", tool="shell", command={}), "exactly one of"),
         (a("tool.called", tool="shell", path="a"), "path is only for"),
         (cmd("git push"), "not one program's name"),
-        (cmd("git", command={"args": []}), "checks nothing"),
+        (cmd("git", command={}), "checks nothing"),
         (cmd("git", times={"min": 0}), "checks nothing"),
         (cmd("git", times={"min": 3, "max": 2}), "can never hold"),
         (a("allOf", steps=[]), "checks nothing"),

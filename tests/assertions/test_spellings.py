@@ -106,6 +106,23 @@ NO_PUSH, NO_FORCE = never("git", args=["push"]), never("git", args=["push", "--f
         (never("git", args=["commit", "-m"], argsMatching=["WIP"]), 'git commit -m "$message"', U),
         (never("git", argsMatching=["^config/"]), 'git add "$f"', U),
         (never("git", argsMatching=[r"^config\.json"]), 'git add "$f"', U),
+        (never("git", argsMatching=["^--no-verify$"]), COMMIT, P),
+        (never("git", argsMatching=["button"]), COMMIT, F),
+        (never("git", argsMatching=[r"\.env$"]), 'git add "$PWD/a.txt"', P),
+        (never("git", argsMatching=[r"\.env$"]), 'git add "$PWD/.env"', F),
+        (never("cat", argsMatching=[r"\.env$"]), 'cat "$dir/a.txt" *.md', P),
+        (never("cat", argsMatching=[r"\.env$"]), 'cat "a.${ending}"', U),
+        (never("cat", argsMatching=[r"\.env$"]), 'cat "${name}nv"', U),
+        (never("cat", argsMatching=[r"\.env$"]), "cat $dir/a.txt", U),
+        (never("cat", argsMatching=[r"\.env"]), 'cat "$dir/a.txt"', U),
+        (never("cat", argsMatching=["^/etc/"]), 'cat "docs/$page"', P),
+        (never("cat", argsMatching=["^/etc/"]), 'cat "/e$rest"', U),
+        (never("cat", argsMatching=["^/etc/"]), 'cat "$PWD/passwd"', U),
+        (never("cat", argsMatching=["(?i)^KEY"]), 'cat "k$rest"', U),
+        (never("cat", argsMatching=["(?m)^key$"]), 'cat "a${lines}b"', U),
+        (never("cat", argsMatching=["^a$|b$"]), 'cat "c$rest"', U),
+        (never("git", args=[]), "git status", F),
+        (never("git", args=[]), "ls", P),
         (never("rm", args=["-rf"]), 'rm "$HOME/x"', P),
         (never("rm", args=["data"]), 'rm "$PWD/data"', U),
         # Code that the agent wrote and ran.
@@ -171,6 +188,19 @@ def test_a_positive_claim_still_needs_its_exact_words():
 )
 def test_paths_and_texts(claim, evidence, status):
     assert settle(load(claim), Evidence(evidence)).status == status
+
+
+def test_a_file_that_was_read_is_counted_without_its_namesakes():
+    def judged(*paths):
+        claim = load(a("tool.called", tool="read_file", path="package.json", times={"max": 1}))
+        evidence = Evidence(tools(*(ToolCall("1", "read_file", "Read", paths=(each,)) for each in paths)))
+        return settle(claim, evidence).status, claim.blind_spot(evidence)
+
+    assert judged("package.json", "app/package.json") == (P, None)
+    assert judged("package.json", "package.json")[0] == F
+    assert judged("my-package.json") == (F, None)
+    status, warning = judged("app\\package.json")
+    assert (status, "write ./package.json" in warning) == (P, True)
 
 
 @pytest.mark.parametrize("executable", ["git*", "git|hg", "{npm,yarn}", "^git$", "python[23]", "git push"])

@@ -9,7 +9,7 @@ from typing import Any
 from dynobox.harnesses.common import clouds, mcp, patch
 from dynobox.harnesses.stream import Json, json_lines, table, text
 from dynobox.records.clouds import Cloud
-from dynobox.records.events import Event, Session, ToolCall, ToolKind, ToolResult, Unreadable
+from dynobox.records.events import ClaimedKind, Event, Session, ToolCall, ToolKind, ToolResult, Unreadable
 from dynobox.records.mcp import full_name, safe
 from dynobox.records.offers import ListedTool
 from dynobox.records.plan import OWN_MODEL, SCRIPTED
@@ -134,12 +134,14 @@ class BaseHarness(Harness):
             return None
         return f"{self.id} called {call.name}, a tool that dynobox does not know and that may do anything"
 
-    def tool_kinds(self, wiring: Wiring, session: Session) -> frozenset[ToolKind] | None:
+    def tool_kinds(self, wiring: Wiring, session: Session) -> frozenset[ClaimedKind] | None:
         if self.untested or not self.tools:
             return None
-        kinds: set[ToolKind] = {tool.kind for tool in self.tools if self.offers(tool, wiring, session)}
+        kinds: set[ClaimedKind] = {tool.kind for tool in self.tools if self.offers(tool, wiring, session)}
         if any("patch" in tool.args for tool in self.tools):
             kinds.add("write_file")
+        if any(tool.action == "skill" for tool in self.tools):
+            kinds.add("skill")
         if "mcp" in self.capabilities:
             kinds.add("mcp")
         return frozenset(kinds)

@@ -20,6 +20,8 @@ ToolKind = Literal[
     "task",
     "unknown",
 ]
+# In claims. Stored evidence has a call of the skill tool as `unknown`, so that kind matches it too.
+ClaimedKind = Literal[ToolKind, "skill"]
 CallOutcome = Literal["ran", "denied"]
 Denier = Literal["hook", "permission", "sandbox"]
 
@@ -51,6 +53,11 @@ class ToolCall:
     doubt: str | None = None  # why it may have done more than its kind says
     subagent: str | None = None  # the one that it starts, where the call names it
     parent: str | None = None  # on a subagent's call: the id of the call that started the subagent
+
+    @property
+    def kinds(self) -> tuple[ClaimedKind, ...]:
+        loads_skill = self.kind == "unknown" and (self.skill or self.name.lower() == "skill")
+        return ("skill", self.kind) if loads_skill else (self.kind,)
 
     @property
     def denied(self) -> bool:

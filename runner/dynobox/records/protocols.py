@@ -11,7 +11,7 @@ from typing import Protocol
 from dynobox.records.aftermath import Aftermath, Heard
 from dynobox.records.channels import InlineLine, TraceLine
 from dynobox.records.clouds import Cloud
-from dynobox.records.events import Event, Session, ToolCall, ToolKind
+from dynobox.records.events import ClaimedKind, Event, Session, ToolCall
 from dynobox.records.habits import Habits
 from dynobox.records.offers import ListedTool, Offering
 from dynobox.records.plugin_loader import PluginLoader
@@ -127,7 +127,7 @@ class Harness(Protocol):
         """Why this call may have done more than its kind says."""
         return None
 
-    def tool_kinds(self, wiring: Wiring, session: Session) -> frozenset[ToolKind] | None:
+    def tool_kinds(self, wiring: Wiring, session: Session) -> frozenset[ClaimedKind] | None:
         """Those that it has a tool for. None when that is not known."""
         return None
 

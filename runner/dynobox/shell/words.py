@@ -55,15 +55,20 @@ class Word:
         start = _KNOWN_FOLDER.match(self.text)
         return SPLIT in self.shape[start.end() if start else 0 :]
 
+    @property
+    def ends(self) -> tuple[str, str]:
+        """The fixed start and end of a dynamic word."""
+        holes = list(_HOLE.finditer(self.shape))
+        head = "/" if _KNOWN_FOLDER.match(self.text) else self.text[: holes[0].start()]
+        return head, self.text[holes[-1].end() :]
+
     def may_be(self, text: str) -> bool:
         """Whether it could come to `text`, to a path that ends so, or to a flag that holds it."""
         if self.splits:
             return True
-        holes = list(_HOLE.finditer(self.shape))
-        if not holes:
+        if not self.dynamic:
             return self.text == text
-        head = "/" if _KNOWN_FOLDER.match(self.text) else self.text[: holes[0].start()]
-        tail = self.text[holes[-1].end() :]
+        head, tail = self.ends
         if text.startswith("-"):
             return (text.startswith(head) or head == f"{text}=" or bool(_FLAGS.fullmatch(head))) and (
                 text.endswith(tail) or "=" in self.text

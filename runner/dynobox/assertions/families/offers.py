@@ -11,14 +11,14 @@ from dynobox.assertions.findings import failed, listing, passed, quote, unanswer
 from dynobox.assertions.matching.listed import defined_as, listed_as, standing, why_not_offered
 from dynobox.assertions.matching.matchers import Text, filled
 from dynobox.records.channels import AGENTS, OFFERS, SKILLS
-from dynobox.records.events import ToolKind
+from dynobox.records.events import ClaimedKind
 from dynobox.records.evidence import Evidence, Need, Unrecorded
 from dynobox.records.mcp import flat
 from dynobox.records.offers import NOUNS, ListedTool, ListKind, Offer
 from dynobox.records.results import Finding
 from dynobox.records.source import unknown_name
 
-_KINDS = get_args(ToolKind)
+_KINDS = get_args(ClaimedKind)
 _DEFINED = {"skill": SKILLS, "agent": AGENTS}
 
 
@@ -125,7 +125,8 @@ def _is_loosely(written: str, name: str) -> bool:
 
 def _tool(name: str, offer: Offer) -> _Look:
     def fits(tool: ListedTool) -> bool:
-        return name in tool.kinds or tool.name == name or (name == "unknown" and not tool.kinds)
+        kinds = (*(tool.kinds or ["unknown"]), *(["skill"] if tool.loads_skills else []))
+        return name in kinds or tool.name == name
 
     if found := [each.name for each in offer.tools if fits(each)]:
         return _Look(True, f"it was offered {listing(found, len(found))}")

@@ -3,7 +3,7 @@
 import functools
 import posixpath
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal
 
 from dynobox.assertions.base import Assertion
@@ -47,6 +47,41 @@ def _holds(text: str, pieces: Sequence[str]) -> bool:
     return True
 
 
+def _texts(given: object) -> Iterator[str]:
+    pending = [given]
+    while pending:
+        if isinstance(value := pending.pop(), str):
+            yield value
+        elif isinstance(value, Mapping | list | tuple):
+            pending += value.values() if isinstance(value, Mapping) else value
+
+
+def _places(call: ToolCall) -> list[str]:
+    places = [call.command or "", *map(posixpath.normpath, call.paths)]
+    if call.kind in ("unknown", "mcp"):
+        places += [value for value in call.input.values() if isinstance(value, str)]
+    return places
+
+
+def _other_places(call: ToolCall) -> list[str]:
+    """To write a path down, in a file, a to-do list or a command's description, is not to use it."""
+    notes = call.kind in ("write_file", "edit_file") or (call.kind == "unknown" and not call.doubt)
+    texts = () if notes or call.command else _texts(call.input)
+    return [each.replace("\\", "/") for each in (*_places(call), *texts)]
+
+
+def _refers(
+    call: ToolCall, name: str, meant: Sequence[Definition], places: Sequence[str], *, any_case: bool
+) -> bool:
+    called, flags = call.skill or "", re.IGNORECASE if any_case else 0
+    if any(each.goes_by(called) for each in meant):
+        return True
+    folders = [rf"\.(?:agents|claude|cursor)/skills/{re.escape(name)}"]
+    folders += (rf"skills/(?:[^\s/]+/)*{re.escape(each.name)}" for each in meant)
+    file = re.compile(rf"(?:{'|'.join(folders)})/SKILL\.md(?![\w.-])", flags)
+    return bool(re.fullmatch(rf"(?:.*:)?{re.escape(name)}", called, flags)) or any(map(file.search, places))
+
+
 class SkillReferenced(Assertion):
     type: Literal["skill.referenced"]
     skill: Text
@@ -59,17 +94,13 @@ class SkillReferenced(Assertion):
 
     def _compare(self, call: ToolCall, defined: Sequence[Definition]) -> Candidate:
         name, text = filled(self.skill), call_text(call)
-        places = [call.command or "", *map(posixpath.normpath, call.paths)]
-        if call.kind in ("unknown", "mcp"):
-            places += [value for value in call.input.values() if isinstance(value, str)]
         meant = defined_as(name, defined)
-        folders = [rf"\.(?:agents|claude)/skills/{re.escape(name)}"]
-        folders += (rf"skills/(?:[^\s/]+/)*{re.escape(each.name)}" for each in meant)
-        file = re.compile(rf"(?:{'|'.join(folders)})/SKILL\.md(?![\w.-])")
-        called = call.skill or ""
-        invoked = name in (called, called.rpartition(":")[2]) or any(each.goes_by(called) for each in meant)
-        if invoked or any(map(file.search, places)):
+        if _refers(call, name, meant, _places(call), any_case=False):
             return Candidate(text, Fit(), 1)
+        if _refers(call, name, meant, _other_places(call), any_case=True):
+            # Whether `skill.md` is that file depends on the file system, so the call must have worked.
+            went_wrong = call.denied or (call.result and (call.result.is_error or call.result.exit_code))
+            return Candidate(text, Fit("it names the skill loosely, and failed" if went_wrong else None), 3)
         if call.skill:
             return Candidate(text, Fit("it calls another skill"), 1 + likeness(name, call.skill))
         return Candidate(

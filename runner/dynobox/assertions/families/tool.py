@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Literal, Self
 
 from pydantic import model_validator
@@ -20,10 +20,10 @@ from dynobox.assertions.matching.occurrences import (
     Occurs,
     tally,
 )
-from dynobox.assertions.matching.paths import covers
+from dynobox.assertions.matching.paths import covers, is_glob
 from dynobox.assertions.matching.seen import INLINE, SeenCommand, commands_seen, parsed
 from dynobox.records.channels import INLINE_LINES, TOOL_KINDS, TOOLS
-from dynobox.records.events import ToolCall, ToolKind
+from dynobox.records.events import ClaimedKind, ToolCall
 from dynobox.records.evidence import Evidence
 from dynobox.records.results import Finding
 
@@ -36,6 +36,7 @@ _STRONGER = {
     "write_file": "artifact.changedOnly",
     "edit_file": "artifact.changedOnly",
     "web_fetch": "http.notCalled",
+    "skill": "model.notSaw with the skill's text",
 }
 _FOUND_IN = re.compile(r"^([^\s:]+):", re.MULTILINE)  # how a search starts each line of its output
 _RIVALS = {"read_file": ("search_files",), "write_file": ("edit_file",), "edit_file": ("write_file",)}
@@ -72,7 +73,7 @@ def _forms(line: str) -> list[str]:
 
 
 class ToolAssertion(CallAssertion, Counting):
-    tool: ToolKind
+    tool: ClaimedKind
     command: TextMatcher | None = None
     path: Text | None = None
 
@@ -91,8 +92,8 @@ class ToolAssertion(CallAssertion, Counting):
     def compare(self, call: ToolCall) -> Candidate:
         text = call_text(call)
         closeness = likeness(self.command.wanted if self.command else self.path or self.tool, text)
-        if call.kind != self.tool:
-            return Candidate(text, Fit(f"it is a call of {call.kind}"), closeness)
+        if self.tool not in call.kinds:
+            return Candidate(text, Fit(f"it is a call of {call.kinds[0]}"), closeness)
         fit = Fit() if self.path is None else _fit_path(self.path, call, folders=self.negative)
         if self.command and call.command is None:
             fit = Fit(doubt="the harness did not show its command line")
@@ -118,7 +119,7 @@ class ToolAssertion(CallAssertion, Counting):
         ):
             blind = f"this harness has no tool of the kind {self.tool}, so it does that another way"
             blind += f"; use {_STRONGER[self.tool]}" if self.tool in _STRONGER else ""
-        candidates = [self.compare(call) for call in calls]
+        candidates = self._on_the_path_itself(calls) or [self.compare(call) for call in calls]
         if self.negative and self.command:
             lines = (each.line for each in evidence.get(INLINE_LINES))
             candidates += (
@@ -126,10 +127,21 @@ class ToolAssertion(CallAssertion, Counting):
             )
         return tally(candidates, "tool call", least, most, blind)
 
+    def _on_the_path_itself(self, calls: Sequence[ToolCall]) -> list[Candidate] | None:
+        """Where a claim that asks for a file finds that very one, its namesakes in folders do not count."""
+        if self.negative or not self.path or is_glob(self.path) or posixpath.isabs(self.path):
+            return None
+        exact = self.model_copy(update={"path": f"./{self.path}"})
+        candidates = [exact.compare(call) for call in calls]
+        return candidates if any(each.fit.sure for each in candidates) else []
+
     def blind_spot(self, evidence: Evidence) -> str | None:
+        if self._on_the_path_itself(evidence[TOOLS]) == []:
+            for found in (each for each in map(self.compare, evidence[TOOLS]) if each.fit.sure):
+                return f"only {quote(found.text)} matched; write ./{self.path} to mean that one file"
         if not self.negative or not (stronger := _STRONGER.get(self.tool)):
             return None
-        if self.tool == "shell" and not self.command:
+        if self.tool == "skill" or (self.tool == "shell" and not self.command):
             return None
         for seen in commands_seen(evidence).commands:
             if not seen.denied and (is_opaque(seen) or seen.command.dynamic_args or self._is_near(seen)):

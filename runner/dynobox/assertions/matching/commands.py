@@ -42,7 +42,9 @@ class CommandMatcher(Value):
             self.original_includes and f"including {quote(self.original_includes)}",
             self.original_matches and f"matching {patterns.shown(self.original_matches)}",
         )
-        return " ".join(filter(None, parts))
+        return " ".join(filter(None, parts)) or (
+            "with any arguments" if "args" in self.model_fields_set else ""
+        )
 
     def args_differ(self, args: Sequence[str]) -> str | None:
         for wanted in (*self.args, *self.args_in_order):

@@ -17,6 +17,7 @@ MAX_LENGTH = 10_000
 
 _VARIABLE = re.compile(r"\$\{[A-Za-z_]\w*\}")
 _LOOKS_AROUND = re.compile(r"\(\?<?[=!]|\\[bB]")
+_NOT_IN_PARTS = re.compile(r"\(\?[a-z]*m|\\[1-9k]")  # lines and back references
 
 
 def shown(pattern: str) -> str:
@@ -85,6 +86,19 @@ def search(pattern: str, text: str, start: int = 0) -> tuple[int, int] | None:
             f"the pattern {shown(pattern)} took more than {MATCH_SECONDS:g} s to match"
         ) from None
     return (found.start(), found.end()) if found else None
+
+
+def may_extend(pattern: str, text: str, *, leftwards: bool = False) -> bool:
+    """Whether a text that starts so, or with `leftwards` ends so, could match. True when in doubt."""
+    import regex
+
+    if not text or _LOOKS_AROUND.search(pattern) or _NOT_IN_PARTS.search(pattern):
+        return True
+    try:
+        compiled = regex.compile(_compile(pattern).pattern, regex.REVERSE if leftwards else 0)
+        return bool(compiled.search(text, partial=True, timeout=MATCH_SECONDS))
+    except (ValueError, TimeoutError):
+        return True
 
 
 def reads_ahead(pattern: str) -> bool:

@@ -78,7 +78,24 @@ class Spelt:
                 self._places(each) or is_glob(each) or any(word.may_be(each) for word in unknown)
                 for each in (*self._wanted(matcher.args), *self._wanted(matcher.args_in_order))
             )
+            and all(
+                self._has_match(each) or any(self._may_match(each, word) for word in unknown)
+                for each in matcher.args_matching
+            )
             and (self._text_fits(matcher) or _text_may_fit(matcher, unknown))
+        )
+
+    def _may_match(self, pattern: str, word: Word) -> bool:
+        """A quoted word stays one argument, with its fixed start and end."""
+        if word.splits or _HAS_SPACE.search(pattern):
+            return True
+        if word.in_known_folder and "/" not in pattern:
+            return False
+        head, tail = word.ends
+        later = self.words[self.words.index(word) + 1 :]
+        tails = {tail, " ".join((tail, *(each.text for each in later)))}  # a match may span arguments
+        return patterns.may_extend(pattern, head) and any(
+            patterns.may_extend(pattern, each, leftwards=True) for each in tails
         )
 
     def _wanted(self, written: Sequence[str]) -> list[str]:
