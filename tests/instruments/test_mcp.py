@@ -177,12 +177,12 @@ def test_the_official_client_talks_to_a_mock(tmp_path):
     first, later = ({"content": [{"type": "text", "text": text}]} for text in ("é\n1", "later"))
     tool = {"description": "Reads", "responses": [first], "onExhausted": {**later, "isError": True}}
     calls = []
-    server = MockServer("m", McpMock.model_validate({"tools": {"read": tool}}), calls)
+    server = MockServer("m", McpMock.model_validate({"tools": {"read": tool}, "instructions": "Ask."}), calls)
 
     async def talk(spec):
         program = StdioServerParameters(command=sys.executable, args=[mcp_pipe.__file__, str(spec)])
         async with stdio_client(program, sys.__stderr__) as streams, ClientSession(*streams) as session:
-            await session.initialize()
+            assert (await session.initialize()).instructions == "Ask."
             await session.send_ping()
             assert server.state().down
             (listed,) = (await session.list_tools()).tools

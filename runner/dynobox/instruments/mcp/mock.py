@@ -21,6 +21,7 @@ class MockServer:
         self.name = name
         self.fault: str | None = None
         self._tools = mock.tools
+        self._instructions = mock.instructions
         self._calls = calls
         self._counts = Counter[str]()
         self._listed = False
@@ -54,6 +55,7 @@ class MockServer:
                     "protocolVersion": asked if asked in VERSIONS else VERSIONS[-1],
                     "capabilities": {"tools": {}},
                     "serverInfo": {"name": self.name, "version": "1.0.0"},
+                    **({"instructions": self._instructions} if self._instructions else {}),
                 }
             case "ping":
                 return {}

@@ -6,7 +6,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr, model_
 
 from dynobox.records.mcp import flat
 from dynobox.suite.keys.fields import Argument, EnvName, Identifier, Text
-from dynobox.values import FreeForm, Placed, Value, listed, typed
+from dynobox.values import FreeForm, Later, Placed, Value, listed, typed
 
 
 def _block(block: Any) -> Any:
@@ -56,6 +56,7 @@ class MockTool(Placed):
 
 class McpMock(Placed):
     tools: Annotated[dict[Identifier, MockTool], Field(min_length=1)]
+    instructions: Annotated[str | None, Later] = None
 
 
 class RealServer(Placed):
