@@ -20,6 +20,7 @@ from dynobox.store.files import parse, reading
 from dynobox.store.folder import EVIDENCE, GATE, GATE_SCHEMA, PLAN, RESULTS, SUPERSEDED
 from dynobox.store.plans import read_plan
 from dynobox.store.stream import read_results
+from dynobox.suite.validation.tiers import ID_PREFIX
 from dynobox.text import first_few
 
 
@@ -55,6 +56,7 @@ def named(results: Sequence[TrialResult], wanted: str, damage: Sequence[str] = (
     ids = (
         {each.trial for each in results if each.trial == wanted}
         or {each.trial for each in results if each.cell.scenario.id == wanted}
+        or {each.trial for each in results if ID_PREFIX + each.cell.scenario.id == wanted}
         or {each.trial for each in results if each.trial.startswith(wanted)}
     )
     if not ids:

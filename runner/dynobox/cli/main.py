@@ -37,6 +37,7 @@ COMMANDS = (
     "login",
     "whoami",
     "logout",
+    "telemetry",
     "trace",
     "action",
 )

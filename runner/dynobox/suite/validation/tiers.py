@@ -11,14 +11,19 @@ from dynobox.suite.keys.scenario import Scenario
 from dynobox.suite.reading.review import Review
 from dynobox.suite.validation.cells import check_names, names_in
 
+ID_PREFIX = "scenario."  # the npm tool prints it before each id, and takes ids with it or without
+
 
 def has_tags(tier: Tier, scenario: Scenario) -> bool:
     return not tier.tags or any(tag in tier.tags for tag in scenario.tags)
 
 
 def named(scenario: Scenario, globs: Sequence[str]) -> bool:
+    def titles(glob: str) -> Sequence[str]:
+        return (*scenario.titles, ID_PREFIX + scenario.id) if glob.startswith(ID_PREFIX) else scenario.titles
+
     return not globs or any(
-        text == glob or fnmatch.fnmatchcase(text, glob) for glob in globs for text in scenario.titles
+        text == glob or fnmatch.fnmatchcase(text, glob) for glob in globs for text in titles(glob)
     )
 
 
