@@ -13,12 +13,16 @@ SOURCE = REPO / "runner/dynobox"
 # Each may stand this many times in the file.
 ELSEWHERE = {
     ("claude-code", "records/plan.py"): 1,  # the default
+    ("cursor", "assertions/families/skill.py"): 1,  # a folder of skills, whichever CLI reads it
     ("cursor", "guest/mcp_client.py"): 3,  # a field of MCP
     ("cursor", "harnesses/codex/plugins.py"): 2,  # manifests that Codex reads too
     ("gemini", "harnesses/qwen/plugins.py"): 1,  # and Qwen Code
     ("gemini", "harnesses/copilot/shipping.py"): 1,  # an instruction file that Copilot reads too
     ("gemini", "records/wiring.py"): 2,  # also the name of Google's API
     ("gemini", "harnesses/pi/__init__.py"): 4,  # and of that API's variables
+} | {  # the list that the npm tool exports
+    (harness, "suite/node/sdk.mjs"): 1
+    for harness in ("claude-code", "codex", "opencode", "pi", "cursor", "antigravity")
 }
 
 

@@ -25,6 +25,7 @@ def test_each_broken_file_names_its_line_and_cause_and_stops_no_other(suite_of):
         "exits.dyno.mjs": ("process.exit(3);", 1, "exit code 3"),
         "import.dyno.mjs": ("\nimport './gone.js';", 2, "cannot find the module './gone.js'"),
         "name.dyno.mjs": ("\nimport {tools} from '@dynobox/sdk';", 2, "'tools'"),
+        "ir.dyno.mjs": ("\nimport {irSchema} from '@dynobox/sdk/ir';", 2, "the npm tool's own machinery"),
         "inner.dyno.mjs": ("import {f} from './lib.mjs';\nf();", 2, "inside (at lib.mjs:1)"),
         "key.dyno.mjs": (scenario % "\npromt: 'x'", 3, "did you mean 'prompt'"),
         "regexp.dyno.mjs": (scenario % "setup: [/x/]", 2, "'setup' takes no RegExp"),
@@ -74,3 +75,39 @@ def test_imports_count_in_the_fingerprint_and_see_no_token(suite_of, monkeypatch
     assert [each.name for each in suite.scenarios] == ["redundefined,1,2,() => ({c: [1]})"], suite.problems
     before = fingerprint(suite)
     assert fingerprint(suite_of({"name.js": files["name.js"] + "\n"})) != before
+
+
+def test_the_sdks_lists_are_those_of_the_npm_tool(suite_of):
+    text = """
+        import {HARNESS_IDS, HTTP_METHODS, PERMISSION_MODES} from '@dynobox/sdk';
+        const name = [HARNESS_IDS.length, HARNESS_IDS[0], HTTP_METHODS[0], ...PERMISSION_MODES].join(' ');
+        export default {scenarios: [{name, run: 'true'}]};
+    """
+    (scenario,) = suite_of({"a.dyno.mjs": text}).scenarios
+    assert scenario.name == "6 claude-code GET default dangerous"
+
+
+def test_a_gathered_scenario_keeps_its_paths_and_takes_the_file_keys_of_its_new_file(suite_of):
+    def module(imports, keys):
+        return f"import {{defineDyno}} from '@dynobox/sdk';{imports}\nexport default defineDyno({{{keys}}});"
+
+    own = "{name: 'default', run: 'true'}, {name: 'named', run: 'true', fixtures: 'data'}"
+    files = {
+        "a b/one.dyno.mjs": module("", f"setup: ['inner'], inputs: 'data/*', scenarios: [{own}]"),
+        "a b/fixtures/x": "x",
+        "a b/data/x": "x",
+        "between/two.mjs": module("import one from '../a b/one.dyno.mjs';", "scenarios: one.scenarios"),
+        "between/fixtures/x": "x",
+        "all.dyno.mjs": module(
+            "import two from './between/two.mjs';",
+            "setup: ['outer'],"
+            "scenarios: [...two.scenarios, {...two.scenarios[0], name: 'off', fixtures: []}]",
+        ),
+    }
+    suite = suite_of(files, "all.dyno.mjs")
+    assert {each.name: (each.fixtures, each.setup) for each in suite.scenarios} == {
+        "default": (("a b/fixtures",), ("outer",)),
+        "named": (("a b/data",), ("outer",)),
+        "off": ((), ("outer",)),
+    }, suite.problems
+    assert {each.inputs for each in suite.scenarios} == {("a b/data/*",)}

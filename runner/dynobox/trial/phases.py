@@ -24,8 +24,9 @@ from dynobox.trial.prep import prepare
 from dynobox.trial.program import choose_program
 from dynobox.trial.project import copy_project, wire_project
 from dynobox.trial.requirements import check_requirements
+from dynobox.trial.skills import stage_skills
 from dynobox.trial.steps import milliseconds_since, run_steps
-from dynobox.trial.workspace import copy_fixtures, make_worktree, stage_skills
+from dynobox.trial.workspace import copy_fixtures, make_worktree
 
 
 class Phases:

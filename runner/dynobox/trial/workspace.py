@@ -1,4 +1,4 @@
-"""A trial's folders: made fresh, filled with fixtures and skills, and removed."""
+"""A trial's folders: made fresh, filled with fixtures, and removed."""
 
 import os
 import shutil
@@ -9,14 +9,10 @@ from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from dynobox.instruments.definitions import SKILL_DIRS
 from dynobox.logs import tail
 from dynobox.records.errors import SetupFailed
 from dynobox.records.wiring import TrialDirs
-from dynobox.suite.reading.scenario_file import OwnSkill
-from dynobox.suite.skills import skill_folders
 from dynobox.trial.context import Context
-from dynobox.trial.unshipped import Unshipped
 
 GIT_CONFIG = "[user]\n\tname = dynobox\n\temail = dynobox@localhost\n[init]\n\tdefaultBranch = main\n"
 # The files stay where they are, so that those which git ignores (node_modules) are in the worktree too.
@@ -70,45 +66,6 @@ def copy_fixtures(trial: Context, fixtures: Sequence[str]) -> None:
         for fixture in trial.expand(fixtures):
             source = Path(trial.folder, fixture)
             copy_into(source, trial.dirs.work if source.is_dir() else trial.dirs.work / source.name)
-
-
-def stage_skills(trial: Context) -> None:
-    own = trial.harness.skill_dirs if trial.harness else ()
-    trial.variables["DYNOBOX_SKILLS_DIR"] = str(trial.dirs.work / (own or SKILL_DIRS)[0])
-    unshipped = Unshipped(trial.runtime.suite.root, trial.runtime.withheld, trial.warn)
-    with copying():
-        for written in trial.expand(trial.scenario.skills):
-            sources = skill_folders(Path(trial.folder), written)
-            if not sources:
-                raise SetupFailed(f"'skills': '{written}' matches no skill")
-            for source in sources:
-                left_out = unshipped.of(source) if trial.scenario.proves_things else trial.runtime.withheld
-                _stage(trial, source, own, left_out, under_both=isinstance(written, OwnSkill))
-
-
-def _stage(
-    trial: Context, skill: Path, own: Sequence[str], left_out: Container[str], *, under_both: bool
-) -> None:
-    if under_both:
-        _stage_own(trial, skill, {*SKILL_DIRS, *own[:1]})
-        return
-    # One folder is enough for a harness, which would offer the skill once for each.
-    for folder in own[:1] if trial.harness else SKILL_DIRS:
-        # Links are followed: what a skill links to beside itself would not be there.
-        copy_into(skill, trial.dirs.work / folder / skill.name, follow=True, withheld=left_out)
-
-
-def _stage_own(trial: Context, skill: Path, roots: set[str]) -> None:
-    """Leaves out the skill's tests, in which the agent could read what is expected of it."""
-    tests = Path(trial.scenario.source.file).relative_to(skill).parts
-    left_out = {tests[0], "node_modules", *(["fixtures"] if len(tests) == 1 else [])}
-    withheld = trial.runtime.withheld
-    for root in roots:
-        target = trial.dirs.work / root / skill.name
-        target.mkdir(parents=True, exist_ok=True)
-        for part in skill.iterdir():
-            if part.name not in left_out and ".dyno" not in part.name and part not in withheld:
-                copy_into(part, target / part.name, follow=True, withheld=withheld)
 
 
 def copy_tree(source: Path, target: Path, pause: Callable[[float], None]) -> None:

@@ -5,7 +5,7 @@ import {fileURLToPath} from 'node:url';
 import {applied, marks, parse, unusedImports} from './rewrite.mjs';
 
 const SDK = new URL('sdk.mjs', import.meta.url).href;
-const OWN = [SDK, new URL('arguments.mjs', import.meta.url).href];
+const OWN = [SDK, ...['arguments.mjs', 'origins.mjs'].map((name) => new URL(name, import.meta.url).href)];
 const ENDINGS = ['.ts', '.mts', '.js', '.mjs'];
 let settings;
 
@@ -18,6 +18,12 @@ export function initialize(given) {
 
 function fault(message, url, line) {
   return Object.assign(new Error(message), {name: '', stack: `    at ${url}:${line}:1`});
+}
+
+function importFault(message, specifier, parent) {
+  const rows = readFileSync(new URL(parent), 'utf8').split('\n');
+  const line = rows.findIndex((row) => row.includes(`'${specifier}'`) || row.includes(`"${specifier}"`)) + 1;
+  return fault(message, parent, line || 1);
 }
 
 function neighbour(url) {
@@ -40,9 +46,11 @@ export async function resolve(specifier, context, next) {
     return found.url.endsWith('.json') ? {...found, importAttributes: {type: 'json'}} : found;
   } catch (error) {
     if (!local || error.code !== 'ERR_MODULE_NOT_FOUND') throw error;
-    const rows = readFileSync(new URL(parent), 'utf8').split('\n');
-    const line = rows.findIndex((row) => row.includes(`'${specifier}'`) || row.includes(`"${specifier}"`)) + 1;
-    throw Object.assign(fault(`cannot find the module '${specifier}'`, parent, line || 1), {code: error.code});
+    const message = specifier.startsWith('@dynobox/sdk/')
+      ? `'${specifier}' is the npm tool's own machinery, which dynobox does not have; ` +
+        'export defineDyno({...}) as it is, and check it with `dynobox validate`'
+      : `cannot find the module '${specifier}'`;
+    throw Object.assign(importFault(message, specifier, parent), {code: error.code});
   }
 }
 

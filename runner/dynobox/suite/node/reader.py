@@ -28,11 +28,6 @@ def read_module(file: Path, review: Review) -> Any:
     data = _value(reply["data"], str(file), review)
     if not isinstance(data, Located):
         raise BadFile(Source(str(file)), "the default export must be an object: defineDyno({...})")
-    scenarios = data.get("scenarios")
-    if isinstance(scenarios, list) and (file.parent / "fixtures").is_dir():
-        for scenario in scenarios:
-            if isinstance(scenario, Located):
-                scenario.setdefault("fixtures", "fixtures")
     return data
 
 

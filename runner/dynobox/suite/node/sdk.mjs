@@ -2,6 +2,7 @@
 import {join} from 'node:path';
 import {fileURLToPath} from 'node:url';
 import {strict} from './arguments.mjs';
+import {withOrigins} from './origins.mjs';
 import {placed} from './places.mjs';
 
 const claim = (type, fields) => placed({type, ...fields});
@@ -22,8 +23,13 @@ const withOptions = (type, ...keys) => helper(type, [...keys, 'options'], (...va
 
 const eitherWay = (family, make) => ({called: make(`${family}.called`), notCalled: make(`${family}.notCalled`)});
 
-export const defineDyno = strict('defineDyno', ['dyno'], placed);
+export const defineDyno = strict('defineDyno', ['dyno'], (dyno) => withOrigins(placed(dyno)));
 export const defineScenario = strict('defineScenario', ['scenario'], placed);
+
+// The npm tool's own lists. Ours are longer, and a file that spreads one must keep its matrix.
+export const HARNESS_IDS = ['claude-code', 'codex', 'opencode', 'pi', 'cursor', 'antigravity'];
+export const PERMISSION_MODES = ['default', 'dangerous'];
+export const HTTP_METHODS = ['GET', 'POST', 'PUT', 'PATCH', 'DELETE', 'HEAD', 'OPTIONS'];
 
 export const tool = eitherWay('tool', (type) => helper(type, ['kind', 'matcher'], (kind, matcher) => {
   if (matcher?.path === undefined) return claim(type, {tool: kind, ...(matcher !== undefined && {command: matcher})});

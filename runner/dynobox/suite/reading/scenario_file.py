@@ -13,6 +13,7 @@ from dynobox.suite.keys.scenario import Scenario, ScenarioFile
 from dynobox.suite.keys.user import User
 from dynobox.suite.reading.cases import MAX_EXPANDED, Draft, digest, drafts_of
 from dynobox.suite.reading.document import BadFile, LocatedList, amended, map_text, place
+from dynobox.suite.reading.origins import Gathered, gathered
 from dynobox.suite.reading.review import Review
 from dynobox.suite.reading.yaml_reader import read_yaml
 from dynobox.suite.validation.names import unknown_endpoints
@@ -63,20 +64,25 @@ def _read(file: Path, review: Review) -> list[Scenario]:
     if not isinstance(data, Located) or not isinstance(written := data.get("scenarios"), list):
         return []
     check_variables(amended(data, {"scenarios": None}), review)
-    drafts, room = [], MAX_EXPANDED
+    drafts, room = list[tuple[Draft, Gathered]](), MAX_EXPANDED
+    is_module = file.suffix.lower() in MODULE_ENDINGS
     for index, item in enumerate(written):
         if isinstance(item, Located):
-            own = drafts_of(item, review, room)
+            given = gathered(item, file) if is_module else Gathered(item, (file.parent,))
+            own = drafts_of(given.scenario, review, room)
             room -= sum(draft.size for draft in own)
-            drafts += own
+            drafts += ((draft, given) for draft in own)
         else:
             review.refuse(
                 place(written, index, start), "a scenario must be a mapping, with keys such as 'name'"
             )
-    _settle_ids(drafts, review)
-    review.problems += (each for draft in drafts for each in unknown_endpoints(draft.data, data, draft.vars))
-    scenarios = [scenario for draft in drafts if (scenario := _scenario(draft, data, file, review))]
-    return [_inherit(scenario, header, file) for scenario in scenarios] if header else []
+    _settle_ids([draft for draft, _ in drafts], review)
+    scenarios = []
+    for draft, given in drafts:
+        review.problems += unknown_endpoints(draft.data, data, draft.vars)
+        if (scenario := _scenario(draft, data, given.folders, file, review)) and header:
+            scenarios.append(_inherit(scenario, header, given.skills, file))
+    return scenarios
 
 
 def _settle_ids(drafts: list[Draft], review: Review) -> None:
@@ -101,12 +107,14 @@ def _settle_ids(drafts: list[Draft], review: Review) -> None:
         names.setdefault(draft.name, at)
 
 
-def _scenario(draft: Draft, header: Located, file: Path, review: Review) -> Scenario | None:
+def _scenario(
+    draft: Draft, header: Located, folders: tuple[Path, ...], file: Path, review: Review
+) -> Scenario | None:
     data = draft.data
     private = draft.private or draft
     ids = dict.fromkeys((draft.id, private.id, draft.family, private.family))
     replies = None
-    beside = (file.parent / f"{name}{SCRIPT_ENDING}" for name in ids if "/" not in name)
+    beside = (folder / f"{name}{SCRIPT_ENDING}" for folder in folders for name in ids if "/" not in name)
     if data.get("run") is None and (script := next(filter(os.path.lexists, beside), None)):
         if data.get("script") is not None:
             review.warn(
@@ -172,28 +180,16 @@ def _script(file: Path, review: Review) -> tuple[list[Any], tuple[str, ...] | No
     return None
 
 
-def _inherit(scenario: Scenario, header: ScenarioFile, file: Path) -> Scenario:
+def _inherit(scenario: Scenario, header: ScenarioFile, skills: tuple[str, ...], file: Path) -> Scenario:
     harnesses = scenario.harnesses or header.harnesses or (HarnessChoice(id=DEFAULT_HARNESS),)
     return scenario.model_copy(
         update={
             "target": scenario.target or header.target or file.parent.name,
             "shell": scenario.shell or header.shell,
             "harnesses": () if scenario.run else harnesses,
-            "skills": (own_skill(file) if file.suffix.lower() in MODULE_ENDINGS else ()) + scenario.skills,
+            "skills": skills + scenario.skills,
             "setup": prefill(header.setup, scenario.vars) + scenario.setup,
             "inputs": prefill(header.inputs, scenario.vars) + scenario.inputs,
             "endpoints": prefill(header.endpoints, scenario.vars) | scenario.endpoints,
         }
     )
-
-
-class OwnSkill(str):
-    """An entry of `skills` that is staged under both roots."""
-
-
-def own_skill(file: Path) -> tuple[OwnSkill, ...]:
-    for folder in file.parents:
-        inside = folder.parts[-3:-1] in ((".agents", "skills"), (".claude", "skills"))
-        if inside and os.path.isfile(folder / "SKILL.md"):
-            return (OwnSkill(os.path.relpath(folder, file.parent)),)
-    return ()

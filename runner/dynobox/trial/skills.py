@@ -1,0 +1,77 @@
+"""Stages a scenario's skills in the work directory, under the stubs that its fixtures have for them."""
+
+import os
+from collections.abc import Container, Iterable, Iterator, Sequence
+from pathlib import Path
+
+from dynobox.instruments.definitions import SKILL_DIRS
+from dynobox.records.errors import SetupFailed
+from dynobox.suite.reading.origins import OwnSkill
+from dynobox.suite.skills import SKILL_FILE, skill_folders
+from dynobox.trial.context import Context
+from dynobox.trial.unshipped import Unshipped
+from dynobox.trial.workspace import copy_into, copying
+
+
+class _Without:
+    """What is left out of a copy of `folder`: these names in it, and all that `others` holds."""
+
+    def __init__(self, folder: Path, names: Iterable[str], others: Container[str]) -> None:
+        self._paths, self._others = {f"{folder}/{name}" for name in names}, others
+
+    def __contains__(self, path: object) -> bool:
+        return path in self._paths or path in self._others
+
+
+def stage_skills(trial: Context) -> None:
+    own = trial.harness.skill_dirs if trial.harness else ()
+    trial.variables["DYNOBOX_SKILLS_DIR"] = str(trial.dirs.work / (own or SKILL_DIRS)[0])
+    unshipped = Unshipped(trial.runtime.suite.root, trial.runtime.withheld, trial.warn)
+    with copying():
+        for written in trial.expand(trial.scenario.skills):
+            skills = skill_folders(Path(trial.folder), written)
+            if not skills:
+                raise SetupFailed(f"'skills': '{written}' matches no skill")
+            for skill in skills:
+                left_out: Container[str] = trial.runtime.withheld
+                # One folder is enough for a harness, which would offer the skill once for each.
+                roots = own[:1] if trial.harness else SKILL_DIRS
+                if isinstance(written, OwnSkill):
+                    left_out = _Without(skill, _tests(skill, written.file), left_out)
+                    roots = (*SKILL_DIRS, *roots)
+                elif trial.scenario.proves_things:
+                    left_out = unshipped.of(skill)
+                for root in dict.fromkeys(roots):
+                    _stage(trial, skill, root, (*SKILL_DIRS, *own), left_out)
+
+
+def _tests(skill: Path, file: Path) -> Iterator[str]:
+    """In them the agent could read what is expected of it."""
+    top, *below = file.relative_to(skill).parts
+    yield from (top, "node_modules", *(() if below else ["fixtures"]))
+    yield from (name for name in os.listdir(skill) if ".dyno" in name)
+
+
+def _stage(trial: Context, skill: Path, root: str, roots: Sequence[str], left_out: Container[str]) -> None:
+    """A stub under any of `roots` counts, or the real file would run on a CLI that looks under another."""
+    target = trial.dirs.work / root / skill.name
+    fixtures = [Path(trial.folder, each) for each in trial.expand(trial.scenario.fixtures)]
+    # Those that are in place stay untouched, since `prep` may have changed them.
+    placed = {
+        name
+        for each in (() if target.is_symlink() else fixtures)
+        for name in _files_in(each / root / skill.name)
+        if name != SKILL_FILE and os.path.lexists(target / name)
+    }
+    # Links are followed: what a skill links to beside itself would not be there.
+    copy_into(skill, target, follow=True, withheld=_Without(skill, placed, left_out))
+    for folder in (*(each for each in dict.fromkeys(roots) if each != root), root):
+        for stubs in filter(os.path.isdir, (each / folder / skill.name for each in fixtures)):
+            if not stubs.samefile(skill):
+                others = _Without(stubs, {SKILL_FILE, *placed}, trial.runtime.withheld)
+                copy_into(stubs, target, withheld=others)
+
+
+def _files_in(top: Path) -> Iterator[str]:
+    for folder, _, names in os.walk(top):
+        yield from (os.path.relpath(os.path.join(folder, name), top) for name in names)
