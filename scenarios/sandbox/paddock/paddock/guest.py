@@ -10,7 +10,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import chdir, contextmanager, suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -74,6 +74,8 @@ def _start(project: Project, argv: Sequence[str], streams: Sequence[int], *, wai
         "npm_config_cache": str(project.state / "npm"),
         "PADDOCK_LOG": "",
     }
+    if Path(env.get("SHELL", "")).parent.joinpath(".paddock-shims").exists():
+        env["SHELL"] = "/bin/bash"
     cwd = Path.cwd() if wait and Path.cwd().is_relative_to(project.root) else project.root
     return _ask(project, {"start": {"args": argv, "env": env, "cwd": str(cwd)}, "wait": wait}, streams)
 
@@ -91,16 +93,21 @@ def address(project: Project, service: str) -> str:
 
 
 def _boot(project: Project) -> None:
-    if (project.state / "control").exists():
+    # A guest belongs to the paddock.json that started it, not to a later checkout at the same path.
+    origin, stamp = project.state / "origin", str((project.root / "paddock.json").stat().st_ctime_ns)
+    if (project.state / "control").exists() and origin.read_text() == stamp:
         return
+    stop(project)
+    origin.write_text(stamp)
     services, hosts = project.config.get("services", {}), project.state / "hosts"
     hosts.write_text(hosts_file(project.config.get("allow", [])))
     listeners = {name: socket.create_server((PUBLISH_ON, routes(project).get(name, 0))) for name in services}
     published = {services[name]["port"]: listener.fileno() for name, listener in listeners.items()}
     ports = {name: listener.getsockname()[1] for name, listener in listeners.items()}
     (project.state / "routes.json").write_text(json.dumps(ports))
-    url = os.environ.get("PADDOCK_URL", "")  # of a front on the host, to advertise in place of the port
-    (project.state / "url").write_text(url)
+    front = project.state / "url"  # of a front on the host, to advertise in place of the port
+    url = os.environ.get("PADDOCK_URL", front.read_text() if front.exists() else "")
+    front.write_text(url)
     with _control(project) as (control, path), open(project.state / "guest.log", "a") as output:
         control.bind(path)
         control.listen()
@@ -112,13 +119,15 @@ def _boot(project: Project) -> None:
         subprocess.Popen(
             ["flock", str(project.state / "alive"), *argv, *PROGRAM, "init", given],
             pass_fds=[control.fileno(), *published.values()],
+            cwd=project.root,
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=output,
             start_new_session=True,
         )
     log(event="up", ports=len(ports))
-    _provision(project)
+    with chdir(project.root):
+        _provision(project)
 
 
 def _provision(project: Project) -> None:
