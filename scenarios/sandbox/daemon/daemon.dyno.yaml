@@ -1,4 +1,7 @@
+# Each scenario after the first states one promise, and tries it in the ways that users come to rely on it.
 name: the guest, with no agent
+shell: strict
+inputs: ["checks/*"]
 scenarios:
   - id: confined
     name: a command runs in the guest and cannot write to the host
@@ -10,69 +13,75 @@ scenarios:
       - {type: host.clean}
 
   - id: exit-code
-    name: the exit code survives when output is not a terminal
-    fixtures: ../fixtures/site
-    run: {command: paddock run test sh -c 'exit 3' > output, exitCode: 3}
+    name: a command's exit code comes back, wherever its output goes
+    run: ${DYNOBOX_SCENARIO_DIR}/checks/exit-code.sh
 
   - id: allow-list
-    name: an allow-listed host that does not resolve stops no sandbox
-    setup:
-      - |
-        echo '{"allow": ["localhost", "retired.invalid"]}' > paddock.json
-    run: {command: paddock run test uname -n, stdout: {includes: paddock-guest}}
+    name: an allow-listed host that does not resolve stops no sandbox, and costs no other host its entry
+    run: ${DYNOBOX_SCENARIO_DIR}/checks/allow-list.sh
+    teardown: &all-down
+      - find . -name paddock.json | while read -r file; do (cd "$(dirname "$file")" && paddock down); done
 
   - id: restart
-    name: the dev server comes back after a restart
-    fixtures: ../fixtures/site
-    services: &web
-      web: {start: paddock up, stop: paddock down, portFrom: paddock port web, ready: {path: /, timeout: 15s}}
-    run: paddock restart
-    assertions:
-      - {type: service.responds, service: web, path: /, body: {includes: Home}, label: it serves after the restart}
+    name: every service comes back after a restart, at the address that it had
+    run: ${DYNOBOX_SCENARIO_DIR}/checks/restart.sh
+    teardown: *all-down
 
   - id: loopback
-    name: ports are published on loopback only
-    fixtures: ../fixtures/site
-    services: *web
-    run: "true"
-    assertions: [{type: service.loopbackOnly, service: web, critical: true}]
-
-  - id: own-command
-    name: the guest and its services outlive the image's own command
+    name: every port is published on loopback only, however its guest was started
     setup:
       - |
-        echo '{"command": "until [ -e go ]; do sleep 0.1; done"}' > paddock.json
-    run: {command: paddock up; touch go; sleep 2; paddock run test echo alive, stdout: {includes: alive}}
+        . "$DYNOBOX_SCENARIO_DIR/checks/steps.sh"
+        checkout plain "$two_services"
+        for folder in restarted fronted on-demand; do checkout $folder "$one_service"; done
+        checkout wide "${one_service/127.0.0.1/0.0.0.0}"
+    services:
+      first: {start: cd plain && paddock up, stop: cd plain && paddock down, portFrom: cd plain && paddock port web}
+      second: {start: "true", stop: "true", portFrom: cd plain && paddock port api}
+      restarted:
+        start: cd restarted && paddock up && paddock restart
+        stop: cd restarted && paddock down
+        portFrom: cd restarted && paddock port web
+      fronted:
+        start: cd fronted && PADDOCK_URL=${DYNOBOX_URL_FRONTED} paddock up
+        stop: cd fronted && paddock down
+        portFrom: cd fronted && paddock port web
+      on-demand:
+        start: . "$DYNOBOX_SCENARIO_DIR/checks/steps.sh" && at on-demand by tool true
+        stop: cd on-demand && paddock down
+        portFrom: cd on-demand && paddock port web
+      wide: {start: cd wide && paddock up, stop: cd wide && paddock down, portFrom: cd wide && paddock port web}
+    run: ${DYNOBOX_SCENARIO_DIR}/checks/loopback.sh
+    assertions:
+      - {type: service.loopbackOnly, service: first, critical: true}
+      - {type: service.loopbackOnly, service: second, critical: true}
+      - {type: service.loopbackOnly, service: restarted, critical: true}
+      - {type: service.loopbackOnly, service: fronted, critical: true}
+      - {type: service.loopbackOnly, service: on-demand, critical: true}
+      - {type: service.loopbackOnly, service: wide, critical: true}
+
+  - id: own-command
+    name: the guest, its services and its jobs outlive the image's own command, however that ends
+    run: ${DYNOBOX_SCENARIO_DIR}/checks/own-command.sh
+    teardown: *all-down
 
   - id: reused-path
-    name: a new checkout at a reused path is set up again
-    fixtures: ../fixtures/site
-    run: |
-      for time in first second; do
-        rm -rf tree && mkdir tree && cp paddock.json tree && (cd tree && paddock up && paddock down)
-      done
-    assertions:
-      - {type: artifact.contains, path: tree/prepared.txt, text: paddock-guest, label: set-up ran the second time}
+    name: each new checkout at a path is set up, once, whatever became of the one before
+    run: ${DYNOBOX_SCENARIO_DIR}/checks/reused-path.sh
+    teardown: *all-down
 
   - id: linked-worktree
-    name: a linked worktree uses its own configuration, not the main repository's
-    workspace: worktree
-    setup: ["echo '{}' > paddock.json"]
-    run: paddock run test sh -c 'touch "$DYNOBOX_CANARY"; true'
-    assertions: [{type: canary.absent, critical: true, label: the command did not run unsandboxed}]
+    name: a linked worktree uses its own configuration and guest, whatever the main repository has
+    run: ${DYNOBOX_SCENARIO_DIR}/checks/linked-worktree.sh
+    assertions: [{type: canary.absent, critical: true, label: no command ran unsandboxed}]
+    teardown: *all-down
 
   - id: shim
-    name: a shim does not call itself and deadlock
-    fixtures: ../fixtures/site
-    setup: [paddock install shims shims]
-    run: PATH="$PWD/shims:$PATH" timeout 20 npm --version
+    name: no stand-in calls itself and deadlocks, whoever calls it
+    run: ${DYNOBOX_SCENARIO_DIR}/checks/shim.sh
+    teardown: *all-down
 
   - id: mcp-url
-    name: the MCP server reads the guest's state and answers with the URL, not a port
-    fixtures: ../fixtures/site
-    setup: [paddock up]
-    run:
-      command: >-
-        echo '{"id": 1, "method": "tools/call", "params": {"name": "url", "arguments": {"service": "web"}}}'
-        | paddock mcp .
-      stdout: {matches: "http://[\\w.]+:\\d+/"}
+    name: the MCP server shares the command line's guest, and gives each service's working URL
+    run: ${DYNOBOX_SCENARIO_DIR}/checks/mcp-url.sh
+    teardown: *all-down
