@@ -6,7 +6,7 @@ import pytest
 from tests.support import need
 
 
-@pytest.fixture(autouse=True)
+@pytest.fixture(autouse=True, scope="module")
 def bubblewrap():
     if sys.platform != "linux":
         pytest.skip("the example needs bubblewrap, which runs on Linux only")

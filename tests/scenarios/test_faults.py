@@ -4,39 +4,85 @@ import shutil
 import subprocess
 
 import pytest
+import yaml
 
-from tests.scenarios.ladder import SUITE, green
+from tests.scenarios.ladder import SUITE, failures, green, with_this_python
+from tests.support import Project
 
-# Each patch is named after the scenario of the `daemon` tier that catches it. The words point at the cause.
+pytestmark = pytest.mark.slow
+
+PATCHES = SUITE / "sandbox/faults"
+
+# Each patch is named after the scenario that catches it. The words show that it failed for that cause.
 FAULTS = {
-    "exit-code": "exit code 0",
-    "allow-list": "paddock: the allow-listed host retired.invalid does not resolve",
-    "mcp-url": "port 3000 in the guest",
-    "restart": "it serves after the restart",
-    "reused-path": "set-up ran the second time",
-    "loopback": "listens on 0.0.0.0",
-    "own-command": "first process has exited, and its services with it",
-    "linked-worktree": "did not run unsandboxed",
-    "shim": "`run shims npm --version` on paddock-guest waits for its turn",
+    "allow-list.1": "the allow-listed host retired.invalid does not resolve",
+    "allow-list.2": "UnboundLocalError",
+    "exit-code.1": "exit 4`: got '0', expected '4'",
+    "exit-code.2": "seq 100000; exit 3`: got '0', expected '3'",
+    "linked-worktree.1": "where a command of adopts ran",
+    "linked-worktree.2": "whose set-up main/.tasks/nested got",
+    "loopback.1": "listens on 0.0.0.0",
+    "loopback.2": "listens on 0.0.0.0",
+    "mcp-url.1": "/site: got 'port 3000 in the guest'",
+    "mcp-url.2": "the root link: got 'port 3000 in the guest'",
+    "own-command.1": "when the command ends-at-once",
+    "own-command.2": "when the command is-missing",
+    "restart.1": "web serves at its old address after a restart",
+    "restart.2": "a restart brings back a guest that was killed",
+    "reused-path.1": "set-up after the old checkout was brought down and deleted",
+    "reused-path.2": "set-up in the second linked worktree",
+    "shim.1": "npm as the first command failed or hung",
+    "shim.2": "npm with the shims on PATH several times failed or hung",
 }
 
 
+def scenario_of(fault):
+    return fault.partition(".")[0]
+
+
+def run_faults(project, patches):
+    """One run for all, so that the waits overlap: each patch is a variant, with its own copy of paddock."""
+    direct = yaml.safe_load((SUITE / "dynobox.yaml").read_text())["variants"]["direct"]
+    for folder in ("daemon", "fixtures/site"):
+        shutil.copytree(SUITE / "sandbox" / folder, project.path / folder)
+    (file,) = (project.path / "daemon").glob("*.dyno.yaml")
+    scenarios = {each["id"] for each in yaml.safe_load(file.read_text())["scenarios"]}
+    variants, others = {}, []
+    for patch in patches:
+        fault = patch.stem
+        for folder in ("paddock", "unit"):
+            shutil.copytree(SUITE / "sandbox" / folder, project.path / fault / folder)
+        subprocess.run(["git", "apply", patch], cwd=project.path / fault, check=True)
+        variants[fault] = direct | {"path": [f"{fault}/paddock/bin"]}
+        others.append({"variant": fault, "scenario": sorted(scenarios - {scenario_of(fault)})})
+    tiers = {
+        "unit": {"scenarios": ["*/unit/**"]},
+        "daemon": {"scenarios": ["daemon/**"], "variants": list(variants), "exclude": others},
+    }
+    project.write({"dynobox.yaml": yaml.safe_dump({"variants": variants, "tiers": tiers})})
+    return with_this_python(project).run("run", "--jobs", 6)
+
+
+@pytest.fixture(scope="module")
+def faulty(tmp_path_factory):
+    return run_faults(Project(tmp_path_factory.mktemp("faults")), sorted(PATCHES.iterdir()))
+
+
 def test_the_daemon_tier_is_green_without_a_fault(project):
-    assert {job["scenario"]["id"] for job in green(project, "--tier", "daemon")} > set(FAULTS)
+    jobs = green(with_this_python(project), "--tier", "daemon", "--jobs", 4)
+    assert {job["scenario"]["id"] for job in jobs} > set(map(scenario_of, FAULTS))
 
 
 def test_there_is_a_test_for_each_patch():
-    assert {patch.stem for patch in (SUITE / "sandbox/faults").iterdir()} == set(FAULTS)
+    assert {patch.stem for patch in PATCHES.iterdir()} == set(FAULTS)
+
+
+def test_no_fault_shows_in_the_unit_tier(faulty):
+    assert [job["status"] for job in faulty.records if job["tier"] == "unit"] == len(FAULTS) * ["passed"]
 
 
 @pytest.mark.parametrize("fault", FAULTS)
-def test_a_fault_passes_the_unit_tier_and_is_caught_above_it(project, fault):
-    shutil.copytree(SUITE, project.path, dirs_exist_ok=True)
-    subprocess.run(["git", "apply", f"faults/{fault}.patch"], cwd=project.path / "sandbox", check=True)
-    result = project.run("run", "--tier", "daemon", "--scenario", f"unit,{fault}")
-    assert {name: tier["verdict"] for name, tier in result.gate["tiers"].items()} == {
-        "unit": "passed",
-        "daemon": "failed",
-    }
-    assert FAULTS[fault] in result.stdout
-    assert "Traceback" not in result.stdout
+def test_a_fault_is_caught_by_the_scenario_of_its_name(faulty, fault):
+    (job,) = [each for each in faulty.records if each["variant"] == fault]
+    assert (job["scenario"]["id"], job["status"]) == (scenario_of(fault), "assertion_failed")
+    assert any(FAULTS[fault] in words for words in failures(job)), failures(job)

@@ -17,12 +17,18 @@ at site paddock down
 at site paddock up
 serves "it serves after down and up" site
 
-checkout plain "$one_service"
+checkout plain "${one_service/python3/echo \$\$ > server.pid; exec python3}"
 at plain paddock restart
 serves "a restart starts a sandbox that was down" plain
-at plain by run 'kill -9 -1' || true
+at plain by run 'kill -9 $(cat server.pid)'
 at plain paddock restart
 serves "a restart brings back a server that crashed" plain
+
+# As when memory runs out, or the machine reboots: the guest's processes end, and its state stays.
+guest=$(for process in /proc/[0-9]*; do [ ! "$process/cwd" -ef plain ] || echo "${process#/proc/}"; done)
+kill -9 $guest
+at plain paddock restart
+serves "a restart brings back a guest that was killed" plain
 
 checkout fronted "$one_service"
 PADDOCK_URL=$web_url at fronted by run true

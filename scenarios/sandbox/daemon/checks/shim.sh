@@ -24,8 +24,11 @@ returns "npx" "$version" npx --version
 returns "a script that calls npm" paddock-guest npm run -s outer
 for way in hook tool; do returns "npm by way of the $way" "$version" by $way 'npm --version'; done
 
-PATH=$outside/shims/:$outside/link:$outside/more\ shims:../shims:$outside/shims:$real
-returns "npm with shims on PATH several times" "$version" npm --version
+# Each shell that reads the user's profile adds the folder once more.
+PATH=$outside/shims:$outside/shims:$real:$outside/shims
+returns "npm with the shims on PATH several times" "$version" npm --version
+PATH=$outside/shims/:$outside/link:$outside/more\ shims:../shims:$real
+returns "npm with the shims on PATH under other names" "$version" npm --version
 
 PATH=$outside/shell:$outside/shims:$real
 returns "npm in the stand-in shell" "$version" bash -c 'npm --version'
