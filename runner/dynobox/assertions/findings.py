@@ -59,4 +59,7 @@ def settle(assertion: Assertion, evidence: Evidence) -> Finding:
         clip(finding.nearest, MAX_FIELD),
         finding.characters,
         clip(finding.waiver, MAX_FIELD),
+        finding.matched_branch_index,
+        finding.mcp,
+        finding.mcp_branches,
     )

@@ -61,21 +61,48 @@ def _findings(suite: Suite) -> Iterator[tuple[str, Problem]]:
     yield from (("error", each) for each in suite.problems)
 
 
+def _place(problem: Problem) -> str:
+    return f"{os.path.relpath(problem.source.file)}:{problem.source.line}"
+
+
 def _lines(suite: Suite, nothing: str | None) -> Iterator[str]:
     for level, each in _findings(suite):
-        yield f"{os.path.relpath(each.source.file)}:{each.source.line}: {level}: {each.message}"
+        yield f"{_place(each)}: {level}: {each.message}"
     yield nothing or (
         f"{counted(len(suite.files), 'file')}, {loaded(suite)}, "
         f"{counted(len(suite.problems), 'error')}, {counted(len(suite.warnings), 'warning')}"
     )
 
 
-def _records(suite: Suite, nothing: str | None) -> Iterator[dict[str, Any]]:
+def _why_invalid(file: str, suite: Suite) -> str:
+    """With no fault of its own, a file was left out for one that they all share, as in the suite file."""
+    own = [*suite.causes.get(file, ()), *(each for each in suite.problems if each.source.file == file)]
+    causes = own or [each for each in suite.problems if Path(each.source.file) not in suite.files]
+    return "\n".join(dict.fromkeys(f"{_place(each)}: {each.message}" for each in causes or suite.problems))
+
+
+def _files(suite: Suite) -> Iterator[dict[str, Any]]:
     counts = Counter(scenario.source.file for scenario in suite.scenarios)
     faulty = {each.source.file for each in suite.problems}
     for file in map(str, suite.files):
-        status = "valid" if counts[file] and file not in faulty else "invalid"
-        yield {"type": "file", "file": os.path.relpath(file), "status": status, "scenarios": counts[file]}
+        valid = counts[file] and file not in faulty
+        yield {
+            "type": "file",
+            "file": os.path.relpath(file),
+            "filePath": file,
+            "status": "valid" if valid else "invalid",
+            "scenarios": counts[file],
+            **(
+                {"name": suite.names.get(file)}
+                if valid
+                else {"error": {"message": _why_invalid(file, suite)}}
+            ),
+        }
+
+
+def _records(suite: Suite, nothing: str | None) -> Iterator[dict[str, Any]]:
+    files = list(_files(suite))
+    yield from files
     for level, each in _findings(suite):
         where = {"file": os.path.relpath(each.source.file), "line": each.source.line}
         yield {"type": level, **where, "message": each.message}
@@ -83,6 +110,7 @@ def _records(suite: Suite, nothing: str | None) -> Iterator[dict[str, Any]]:
         yield {"type": "error", "file": None, "line": None, "message": nothing}
     errors = len(suite.problems) + bool(nothing)
     totals = {"files": len(suite.files), "scenarios": written_count(suite), "errors": errors}
+    totals |= {status: sum(each["status"] == status for each in files) for status in ("valid", "invalid")}
     if things := checked_things(suite):
         totals["things"] = len(things)
     status = "failed" if errors else "passed"

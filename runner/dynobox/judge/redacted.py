@@ -54,4 +54,6 @@ def _reconciled(claim: Claim, original: Claim) -> Claim:
         )
     else:
         status, why = ClaimStatus.UNANSWERED, "it depends on text that is redacted as a secret"
-    return replace(claim, finding=replace(claim.finding, status=status, observed=why, waiver=""))
+    # Its counts and its passing step were those of the overruled finding.
+    bare = replace(claim.finding, waiver="", matched_branch_index=None, mcp=None, mcp_branches=())
+    return replace(claim, finding=replace(bare, status=status, observed=why))

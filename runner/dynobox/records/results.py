@@ -7,6 +7,7 @@ from fractions import Fraction
 from typing import Literal, TypeVar
 
 from dynobox.records.events import Usage
+from dynobox.records.mcp_use import McpBranch, McpCounts, McpUse
 from dynobox.records.money import Spend
 from dynobox.records.plan import Cell, Checkout, Plan, PlannedClaim, PlannedTrial, Skip
 from dynobox.records.source import Source
@@ -18,6 +19,14 @@ from dynobox.records.turns import Turn
 T = TypeVar("T")
 K = TypeVar("K")
 
+# What --debug writes into a kept work directory, by its key in the job record.
+DEBUG_LOGS = {
+    "transcript": "dynobox-transcript.log",
+    "chatHistory": "dynobox-chat-history.jsonl",
+    "toolEvents": "dynobox-tool-events.json",
+    "cliMocks": "dynobox-cli-mocks.json",
+    "stderr": "dynobox-stderr.log",
+}
 _BY_PROVIDER = re.compile(
     r"(the persona gave no reply \d+: )?the provider (kept failing|refused the request), so "
 )
@@ -32,6 +41,9 @@ class Finding:
     characters: int | None = field(default=None, metadata=SPARSE)  # that its thing adds to every session
     # On a pass: why a fault was accepted. When unanswered: what the thing needs that a trial cannot give.
     waiver: str = field(default="", metadata=SPARSE)
+    matched_branch_index: int | None = field(default=None, metadata=SPARSE)  # of a passed `anyOf`, from 1
+    mcp: McpCounts | None = field(default=None, metadata=SPARSE)
+    mcp_branches: tuple[McpBranch, ...] = field(default=(), metadata=SPARSE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -117,6 +129,7 @@ class TrialResult:
     # Those that this result replaced, which were paid for all the same.
     earlier_tries: tuple[Try, ...] = field(default=(), metadata=SPARSE)
     carried_from: int | None = field(default=None, metadata=SPARSE)  # the earlier attempt that ran it
+    mcp: McpUse | None = field(default=None, metadata=SPARSE)  # where the scenario has MCP mocks
 
     @property
     def ran_in(self) -> int:
@@ -146,6 +159,11 @@ class TrialResult:
     @property
     def duration_ms(self) -> int:
         return self.timing.get("totalMs", 0)
+
+    @property
+    def was_set_up(self) -> bool:
+        """It came as far as its agent or command, and nothing that set-up started was found broken later."""
+        return "harnessMs" in self.timing and self.status is not Status.SETUP_FAILED
 
     @property
     def red(self) -> bool:

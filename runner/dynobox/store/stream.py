@@ -10,7 +10,7 @@ from sys import intern
 from typing import Any
 
 from dynobox.records.plan import Cell, PlannedClaim
-from dynobox.records.results import Claim, Conditions, Finding, Outcome, TrialResult, grouped
+from dynobox.records.results import DEBUG_LOGS, Claim, Conditions, Finding, Outcome, TrialResult, grouped
 from dynobox.records.status import Status, Verdict
 from dynobox.store.codec import Damaged, Decoded, decode_with, encode, encode_without, field_keys, objects
 from dynobox.store.files import Newer, dumps, parse, reading
@@ -29,6 +29,8 @@ _CELL_KEYS = tuple(key for key in field_keys(Cell) if key not in _HARNESS.values
 def job_record(result: TrialResult) -> dict[str, Any]:
     cell = encode(result.cell)
     harness = {theirs: cell.pop(ours) for theirs, ours in _HARNESS.items()}
+    harness["version"] = result.cell.version or result.conditions.harness_version
+    harness["pinned"] = result.cell.version is not None
     score = result.score
     return {
         "schema": SCHEMA,
@@ -44,13 +46,18 @@ def job_record(result: TrialResult) -> dict[str, Any]:
         "timing": {**_TIMES, **result.timing},
         "observations": {**_COUNTS, **result.observations},
         "artifacts": [{"kind": "work_dir", "path": result.work_dir}] if result.work_dir else [],
-        "setup": {"commands": encode(result.setup)},
+        **({"debugLogPaths": _debug_logs(result.work_dir)} if result.work_dir else {}),
+        "setup": {"success": result.was_set_up, "commands": encode(result.setup)},
         "harnessOutput": {"exitCode": result.exit_code, "durationMs": result.timing.get("harnessMs", 0)},
         "assertions": [_assertion(claim) for claim in result.claims],
         # The npm tool always gives these numbers; this keeps "not measured" apart from 0.
         "unmeasured": [key for key in _TIMES if key not in result.timing]
         + [key for key in _COUNTS if key not in result.observations],
     }
+
+
+def _debug_logs(work_dir: str) -> dict[str, str]:
+    return {key: str(Path(work_dir, name)) for key, name in DEBUG_LOGS.items()}
 
 
 def _assertion(claim: Claim) -> dict[str, Any]:
@@ -70,6 +77,8 @@ def job_result(record: dict[str, Any], shared: Decoded) -> TrialResult:
     harness = _object(record, "harness")
     cell = {key: record[key] for key in _CELL_KEYS if key in record}
     cell |= {ours: harness[theirs] for theirs, ours in _HARNESS.items() if theirs in harness}
+    if harness.get("pinned") is False:  # without the key, a version is always a pin
+        cell["version"] = None
     artifacts = objects(record, "artifacts")
     unmeasured = shared(frozenset[str], record.get("unmeasured", []))
     ours = {
@@ -194,6 +203,7 @@ def summary_record(outcome: Outcome) -> dict[str, Any]:
             "configErrors": len(outcome.plan.problems),
             "warnings": sum(len(result.warnings) for result in results),
             "durationMs": outcome.duration_ms,
+            "elapsedMs": outcome.duration_ms or None,  # `gate` and `judge` have timed nothing
         },
         **({"partial": True} if outcome.plan.partial or any(x.unaffected for x in outcome.results) else {}),
         "spend": encode(outcome.spend),

@@ -53,6 +53,8 @@ class Suite:
     whole: bool = False  # PATH is `directory`, so that every scenario is in sight
     paths: tuple[Path, ...] = ()  # where there are several PATHs
     imports: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # by scenario file
+    names: Mapping[str, str] = field(default_factory=dict)  # that scenario files give themselves
+    causes: Mapping[str, tuple[Problem, ...]] = field(default_factory=dict)  # why each did not load
 
     def holds(self, tier: str, scenario: Scenario) -> bool:
         if scenario.made:
@@ -136,6 +138,8 @@ def load(
         whole=in_sight,
         paths=paths,
         imports=review.imports,
+        names={file: secrets.text(name) for file, name in review.names.items()},
+        causes={file: _redacted(_in_order(own), secrets) for file, own in review.causes.items()},
     )
 
 

@@ -17,7 +17,7 @@ from dynobox.judge.redacted import redact_evidence
 from dynobox.records.channels import CLI_MOCK_CALLS, ORIGIN, TOOLS, TRANSCRIPT, Origin
 from dynobox.records.errors import DynoboxError, HarnessFailed
 from dynobox.records.evidence import Evidence, Recording
-from dynobox.records.results import TrialResult
+from dynobox.records.results import DEBUG_LOGS, TrialResult
 from dynobox.store.codec import Damaged, decode, encode
 from dynobox.store.evidence import write_evidence
 from dynobox.suite.recorded import plugin_digests, prompt_digest, skill_digests
@@ -96,15 +96,15 @@ def _write_for_debugging(evidence: Evidence, kept: Path, work: Path) -> None:
         unpack(kept / SNAPSHOT, work.resolve(), _uploadable)
     calls = evidence.get(TOOLS)
     logs = {
-        "dynobox-transcript.log": "".join(evidence.get(TRANSCRIPT)),
-        "dynobox-tool-events.json": json.dumps([dataclasses.asdict(call) for call in calls], indent=2),
-        "dynobox-cli-mocks.json": json.dumps(encode(evidence.get(CLI_MOCK_CALLS)), indent=2),
-        "dynobox-chat-history.jsonl": _text(kept / "stream.jsonl"),
-        "dynobox-stderr.log": _text(kept / "stderr.log"),
+        "transcript": "".join(evidence.get(TRANSCRIPT)),
+        "toolEvents": json.dumps([dataclasses.asdict(call) for call in calls], indent=2),
+        "cliMocks": json.dumps(encode(evidence.get(CLI_MOCK_CALLS)), indent=2),
+        "chatHistory": _text(kept / "stream.jsonl"),
+        "stderr": _text(kept / "stderr.log"),
     }
-    for name, text in logs.items():
+    for key, name in DEBUG_LOGS.items():
         (work / name).unlink(missing_ok=True)  # the agent may have left a link of that name
-        (work / name).write_text(text, encoding="utf-8", errors="replace")
+        (work / name).write_text(logs[key], encoding="utf-8", errors="replace")
 
 
 def _uploadable(name: str) -> str:

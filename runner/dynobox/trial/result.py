@@ -29,6 +29,7 @@ from dynobox.trial.context import Context, run_secrets
 from dynobox.trial.conversation.persona import Persona
 from dynobox.trial.harm import harm_before
 from dynobox.trial.keep import keep_evidence
+from dynobox.trial.mcp_use import mcp_use
 from dynobox.trial.outage import require_provider
 from dynobox.trial.phases import Phases
 from dynobox.trial.requirements import breaks_promise
@@ -118,6 +119,7 @@ def _attempt(
             },
             usage=persona.added_to(trial.usage) if persona else trial.usage,
             turns=trial.evidence.get(TURNS),
+            mcp=mcp_use(trial),
             cli_in_image=bool(trial.program and trial.program.in_image),
             cases=junit_cases(trial.evidence, trial.secrets),
             conditions=replace(

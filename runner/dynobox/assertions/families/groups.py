@@ -1,6 +1,7 @@
 """Claims made of other assertions."""
 
 from collections.abc import Sequence
+from dataclasses import asdict, replace
 from typing import Literal, Self
 
 from pydantic import model_validator
@@ -9,6 +10,7 @@ from dynobox.assertions.base import Assertion, check_steps
 from dynobox.assertions.findings import settle
 from dynobox.assertions.registry import AnyAssertion
 from dynobox.records.evidence import Evidence, Need
+from dynobox.records.mcp_use import McpBranch
 from dynobox.records.results import Finding
 from dynobox.records.status import ClaimStatus
 from dynobox.text import clip
@@ -31,9 +33,12 @@ class Group(Assertion):
     def needs(self) -> frozenset[Need]:
         return frozenset(need for step in self.steps for need in step.needs())
 
-    def _combine(self, evidence: Evidence, precedence: Sequence[ClaimStatus]) -> Finding:
+    def _findings(self, evidence: Evidence) -> list[Finding]:
+        return [settle(step, evidence) for step in self.steps]
+
+    @staticmethod
+    def _combine(findings: Sequence[Finding], precedence: Sequence[ClaimStatus]) -> Finding:
         """The first status in `precedence` that a step has, with the steps that have it."""
-        findings = [settle(step, evidence) for step in self.steps]
         status = min((finding.status for finding in findings), key=precedence.index)
         deciding = [(number, each) for number, each in enumerate(findings, 1) if each.status is status]
         if status is precedence[0] is ClaimStatus.PASSED:
@@ -54,7 +59,17 @@ class AnyOf(Group):
         return f"any of ({self._listed()})"
 
     def check(self, evidence: Evidence) -> Finding:
-        return self._combine(evidence, (ClaimStatus.PASSED, ClaimStatus.UNANSWERED, ClaimStatus.FAILED))
+        findings = self._findings(evidence)
+        held = [number for number, each in enumerate(findings, 1) if each.status is ClaimStatus.PASSED]
+        return replace(
+            self._combine(findings, (ClaimStatus.PASSED, ClaimStatus.UNANSWERED, ClaimStatus.FAILED)),
+            matched_branch_index=min(held, default=None),
+            mcp_branches=tuple(
+                McpBranch(**asdict(each.mcp), branch_index=number, passed=number in held)
+                for number, each in enumerate(findings, 1)
+                if each.mcp
+            ),
+        )
 
 
 class AllOf(Group):
@@ -64,4 +79,5 @@ class AllOf(Group):
         return f"all of ({self._listed()})"
 
     def check(self, evidence: Evidence) -> Finding:
-        return self._combine(evidence, (ClaimStatus.FAILED, ClaimStatus.UNANSWERED, ClaimStatus.PASSED))
+        findings = self._findings(evidence)
+        return self._combine(findings, (ClaimStatus.FAILED, ClaimStatus.UNANSWERED, ClaimStatus.PASSED))

@@ -4,6 +4,7 @@ import json
 import posixpath
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from difflib import get_close_matches
 from typing import Annotated, Any, Literal
 
@@ -18,11 +19,14 @@ from dynobox.records.channels import MCP_CALLS, MCP_SERVERS, OFFERED, TOOLS, Ser
 from dynobox.records.events import ToolCall
 from dynobox.records.evidence import Evidence, Need, Unrecorded
 from dynobox.records.mcp import flat, full_name, spelt_as, tool_part
+from dynobox.records.mcp_use import McpCounts
 from dynobox.records.results import Finding
 from dynobox.records.source import unknown_name
 from dynobox.records.status import ClaimStatus
 from dynobox.text import clip
 from dynobox.values import FreeForm, Later
+
+_Call = tuple[str, str, Mapping[str, Any], Fit]  # its server, tool and input, and how its ending fits
 
 
 def difference(wanted: Any, given: Any, place: str = "input") -> str | None:
@@ -92,22 +96,41 @@ class McpAssertion(Counting):
     def _ending_of(self, call: ToolCall) -> Fit:
         return self._fit_ending(call.result.is_error if call.result else None, call.denied)
 
+    def _names(self, server: str, tool: str) -> bool:
+        return server == self.server and self.tool in (None, tool)
+
     def _compare(self, server: str, tool: str, given: Mapping[str, Any], ending: Fit) -> Candidate:
         text = f"{server}.{tool} {_shown(given)}"
         closeness = likeness(f"{self.server}.{self.tool or ''}", f"{server}.{tool}")
-        if server != self.server or self.tool not in (None, tool):
+        if not self._names(server, tool):
             return Candidate(text, Fit(f"it is a call of {server}.{tool}"), closeness)
         differs = difference(self.input or {}, given)
         if differs and self.negative and _resembles(self.input, given):
             return Candidate(text, Fit(doubt=f"{differs}, but it comes to the same") & ending, closeness + 2)
         return Candidate(text, Fit(differs) & ending, closeness + 2)
 
+    def _call_counts(self, calls: int = 0, matches: int = 0, *, whole: bool) -> McpCounts:
+        return McpCounts(
+            server=self.server,
+            tool=self.tool,
+            has_input=self.input is not None,
+            call_count=calls,
+            match_count=matches,
+            failure=None if whole else "observation_unavailable",
+        )
+
+    def _tally(self, calls: list[_Call], noun: str, least: int, most: int | None, gap: str | None) -> Finding:
+        compared = [self._compare(*call) for call in calls]
+        named = sum(self._names(server, tool) for server, tool, _, _ in calls)
+        counts = self._call_counts(named, sum(each.fit.sure for each in compared), whole=not gap)
+        return replace(tally(compared, noun, least, most, gap), mcp=counts)
+
     def _in_log(self, evidence: Evidence, least: int, most: int | None) -> Finding:
         calls = [
-            self._compare(call.server, call.tool, call.input, self._fit_ending(call.is_error))
+            (call.server, call.tool, call.input, self._fit_ending(call.is_error))
             for call in evidence[MCP_CALLS]
         ]
-        return tally(calls, "mock call", least, most, evidence.gap(MCP_CALLS))
+        return self._tally(calls, "mock call", least, most, evidence.gap(MCP_CALLS))
 
     def _as_claimed(self, server: str, tool: str, evidence: Evidence) -> tuple[str, str]:
         """Unless the server listed its tools to us, only the harness's spelling of the names is known."""
@@ -119,11 +142,11 @@ class McpAssertion(Counting):
 
     def _in_events(self, evidence: Evidence, least: int, most: int | None) -> Finding:
         calls = [
-            self._compare(*self._as_claimed(*call.mcp, evidence), call.input, self._ending_of(call))
+            (*self._as_claimed(*call.mcp, evidence), call.input, self._ending_of(call))
             for call in evidence[TOOLS]
             if call.mcp
         ]
-        return tally(calls, "MCP call", least, most, evidence.gap(TOOLS))
+        return self._tally(calls, "MCP call", least, most, evidence.gap(TOOLS))
 
     def _out_of_reach(self, state: ServerState, evidence: Evidence) -> str | None:
         """Why the agent may have had no way to make the call, so that its absence proves nothing."""
@@ -146,17 +169,23 @@ class McpAssertion(Counting):
         return None if answered or state.origin == "declared" else f"nothing shows that {who} came up"
 
     def _count(self, evidence: Evidence, least: int, most: int | None) -> Finding:
-        state = self._state(evidence)
+        try:
+            return self._count_at(self._state(evidence), evidence, least, most)
+        except Unrecorded as error:
+            return replace(unanswered(str(error)), mcp=self._call_counts(whole=False))
+
+    def _count_at(self, state: ServerState, evidence: Evidence, least: int, most: int | None) -> Finding:
         mocked = state.origin == "mock"
         finding = (self._in_log if mocked else self._in_events)(evidence, least, most)
         if mocked and most == 0 and finding.status is not ClaimStatus.FAILED:
             asked = self._in_events(evidence, 0, 0)  # a refused call never reaches the mock
             finding = finding if asked.status is ClaimStatus.PASSED else asked
         why = self._out_of_reach(state, evidence)
+        counts = finding.mcp and replace(finding.mcp, failure="observation_unavailable")
         if why and finding.status is ClaimStatus.PASSED and (least == 0 or state.down):
-            return unanswered(why)
+            return replace(unanswered(why), mcp=counts)
         if why and finding.status is ClaimStatus.FAILED and least:
-            return Finding(finding.status, observed=f"{finding.observed}; {why}", nearest=finding.nearest)
+            return replace(finding, observed=f"{finding.observed}; {why}", mcp=counts)
         return finding
 
 

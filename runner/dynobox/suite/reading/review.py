@@ -40,6 +40,8 @@ class Review:
     warnings: list[Problem] = field(default_factory=list)
     modules: set[str] = field(default_factory=set)  # the files that scenario files import
     imports: dict[str, tuple[str, ...]] = field(default_factory=dict)  # the same, by scenario file
+    names: dict[str, str] = field(default_factory=dict)  # that scenario files give themselves
+    causes: dict[str, list[Problem]] = field(default_factory=dict)  # met in reading each, wherever they lie
     secret_names: Collection[str] = ()  # that the suite file lists
     suite_env: Collection[tuple[str, str]] = ()  # of its variants and backends
     may_go_on: bool = False  # something in the suite file may bring an agent back after its last word

@@ -48,8 +48,9 @@ def read_scenarios(file: Path, review: Review) -> list[Scenario]:
         scenarios = _read(file, review)
     except BadFile as error:
         review.problems.append(error.problem)
-        return []
-    return scenarios if len(review.problems) == before else []
+        scenarios = []
+    causes = review.causes[str(file)] = review.problems[before:]
+    return [] if causes else scenarios
 
 
 def _read(file: Path, review: Review) -> list[Scenario]:
@@ -61,6 +62,8 @@ def _read(file: Path, review: Review) -> list[Scenario]:
     if data is None:
         raise BadFile(start, "the file is empty; it needs a list of 'scenarios'")
     header = review.validate(ScenarioFile, data, start, "the file")
+    if header and header.name:
+        review.names[str(file)] = header.name
     if not isinstance(data, Located) or not isinstance(written := data.get("scenarios"), list):
         return []
     check_variables(amended(data, {"scenarios": None}), review)
