@@ -37,11 +37,14 @@ class Budget:
         expected = [self._expected(each) for each in (trial, *flying)]
         return None in expected or self._spent + sum(filter(None, expected)) > self._limit
 
-    def refusal(self, trial: PlannedTrial) -> Skip | None:
-        """Once it refuses it refuses all, so that cheap cells are not sampled more often than dear ones."""
+    def refusal(self, trial: PlannedTrial, count: int = 1) -> Skip | None:
+        """Once it refuses it refuses all, so that cheap cells are not sampled more often than dear ones.
+
+        `count` is how many start together.
+        """
         if not costs_money(trial):
             return None
-        if self._spent >= self._limit or self._spent + (self._expected(trial) or 0) > self._limit:
+        if self._spent >= self._limit or self._spent + count * (self._expected(trial) or 0) > self._limit:
             self._closed = self._closed or (
                 f"{dollars(self._spent)} of the budget of {dollars(self._limit)} is spent, "
                 "and another trial would exceed it"

@@ -6,7 +6,7 @@ from dynobox.engine.planning import Project
 from dynobox.engine.resume import Earlier, run_earlier, run_overwritten
 from dynobox.gate.checkouts import of_the_plans_commit
 from dynobox.gate.verdict import already_fails, gate
-from dynobox.records.plan import PlannedTier, PlannedTrial
+from dynobox.records.plan import PlannedTier, PlannedTrial, together
 from dynobox.records.results import Attempt, Outcome, TrialResult
 from dynobox.records.status import Status, Verdict
 from dynobox.store.folder import RunFolder
@@ -42,8 +42,10 @@ class Ledger:
         elif self.attempt > 1:
             self._earlier = run_overwritten(path, project, self.shard, self.attempt)
         earlier, due = self._earlier, {trial.id: trial for trial in self.due}
-        self.results = [result for result in earlier.done if due.pop(result.trial, None)]
-        self.undone = {trial: result for trial, result in earlier.undone.items() if trial in due}
+        again = _needed_again(self.due, earlier.done)
+        done = (result for result in earlier.done if result.trial not in again)
+        self.results = [result for result in done if due.pop(result.trial, None)]
+        self.undone = {trial: result for trial, result in earlier.undone.items() if trial in due} | again
         self._folder.write_plan(plan, self.results)
         self._folder.write_attempt(
             plan.id,
@@ -81,6 +83,16 @@ class Ledger:
         """Of a tier that has ended. With no baseline here, a later gate may still be given one."""
         lost = already_fails(self._plan, tier.name, self.results, self.shard)
         return lost or (bool(self._baseline) and self.regressed(tier))
+
+
+def _needed_again(due: Sequence[PlannedTrial], done: Sequence[TrialResult]) -> dict[str, TrialResult]:
+    """The passes of those whose sibling is still to run. No failure is given up."""
+    results, again = {each.trial: each for each in done}, dict[str, TrialResult]()
+    for group in together(due):
+        ended = [results[each.id] for each in group if each.id in results]
+        if len(ended) < len(group) and all(each.status is Status.PASSED for each in ended):
+            again |= {each.trial: each for each in ended}
+    return again
 
 
 def _compared(tier: PlannedTier) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from time import monotonic, sleep
 
 from dynobox.gate.spend import tries_of
-from dynobox.records.plan import PlannedTrial, Skip
+from dynobox.records.plan import PlannedTrial, Skip, together
 from dynobox.records.results import TrialResult
 from dynobox.records.status import SkipKind, Status
 from dynobox.text import counted
@@ -29,18 +29,26 @@ def with_retries(
     """Yields one result for each trial. `earlier` has those that a resumed run replaces.
 
     There is no pause for a trial with a `refusal`, as when the budget is spent: `run` will not start it.
+    Siblings are run again together, and not at all once one has failed, since that would replace its failure.
     """
     last = {each.id: earlier[each.id] for each in trials if each.id in earlier}
+    groups = {each.id: group for group in together(trials) for each in group}
     for again in range(retries + 1):
         waiting: set[str] = set()
+        now: dict[str, TrialResult] = {}
         # A scenario that always upsets its provider must not keep the others from ever starting.
         with closing(run(sorted(trials, key=lambda each: _tries(last.get(each.id))))) as ends:
             for ended in ends:
-                result = last[ended.trial] = _after(last.get(ended.trial), ended, retried=again > 0)
-                if ended.provider_down and again < retries:
-                    waiting.add(result.trial)
+                last[ended.trial] = _after(last.get(ended.trial), ended, retried=again > 0)
+                now[ended.trial] = ended
+                group = [each.id for each in groups[ended.trial]]
+                if not all(each in now for each in group):
+                    continue
+                down = any(now[each].provider_down for each in group)
+                if down and again < retries and not any(now[each].status.failed for each in group):
+                    waiting.update(group)
                 else:
-                    yield result
+                    yield from (last[each] for each in group)
         if not (trials := [each for each in trials if each.id in waiting]):
             return
         if outages := [last[each.id].outage for each in trials if not refusal(each)]:

@@ -2,49 +2,67 @@
 
 import queue
 from collections import defaultdict, deque
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 
 from dynobox.engine.budget import Budget
-from dynobox.records.plan import PlannedTrial, Skip
+from dynobox.records.plan import PlannedTrial, Skip, together
 from dynobox.records.results import TrialResult, unjudged
 from dynobox.records.status import Status
 from dynobox.trial.runtime import Stop
 
 
 class Turns:
-    """Hands out trials in order, but never two that share a lock, and nothing beside one that runs alone."""
+    """Hands out trials in order, but never two that share a lock, and nothing beside one that runs alone.
+
+    Siblings wait for each other, so they start as one. More of them than there are jobs run by themselves.
+    """
 
     def __init__(self, trials: Sequence[PlannedTrial], jobs: int, budget: Budget | None) -> None:
+        groups = together(trials)
+        self.width = max([jobs, *map(len, groups)])  # the most that run at once
         # Those that run alone come last, so that the others do not keep draining for them.
-        self._waiting = deque(sorted(trials, key=lambda trial: trial.alone))
-        self._parked: dict[str, deque[PlannedTrial]] = defaultdict(deque)
+        self._waiting = deque(sorted(groups, key=_alone))
+        self._starting: deque[PlannedTrial] = deque()
+        self._parked: dict[str, deque[list[PlannedTrial]]] = defaultdict(deque)
         self._jobs = jobs
         self._budget = budget
         self.running: dict[str, PlannedTrial] = {}
 
     def take(self) -> PlannedTrial | None:
-        if len(self.running) == self._jobs or any(each.alone for each in self.running.values()):
-            return None
-        while self._waiting and not self._must_wait(self._waiting[0]):
-            trial = self._waiting.popleft()
-            if trial.lock and any(each.lock == trial.lock for each in self.running.values()):
-                self._parked[trial.lock].append(trial)
+        while not self._starting and self._waiting and not self._must_wait(self._waiting[0]):
+            group = self._waiting.popleft()
+            held = {each.lock for each in self.running.values()}
+            if lock := next((each.lock for each in group if each.lock and each.lock in held), None):
+                self._parked[lock].append(group)
             else:
-                self.running[trial.id] = trial
-                return trial
-        return None
+                self._starting += group
+        if not self._starting:
+            return None
+        trial = self._starting.popleft()
+        self.running[trial.id] = trial
+        return trial
 
-    def _must_wait(self, trial: PlannedTrial) -> bool:
-        if self._budget and self._budget.must_wait(trial, self.running.values()):
+    def _must_wait(self, group: Sequence[PlannedTrial]) -> bool:
+        running = self.running.values()
+        if not running:
+            return False
+        if len(running) + len(group) > self._jobs or _alone(group) or _alone(running):
             return True
-        return trial.alone and bool(self.running)
+        return bool(self._budget and self._budget.must_wait(group[0], [*running, *group[1:]]))
 
     def release(self, trial_id: str) -> None:
-        lock = self.running.pop(trial_id).lock
-        if lock and self._parked[lock]:
-            self._waiting.appendleft(self._parked[lock].popleft())
+        if lock := self.running.pop(trial_id).lock:
+            # The first may be parked again for another of its locks, and then frees nobody behind it.
+            while self._parked[lock]:
+                self._waiting.appendleft(group := self._parked[lock].popleft())
+                if len(group) == 1:
+                    break
+
+
+def _alone(trials: Iterable[PlannedTrial]) -> bool:
+    return any(each.alone for each in trials)
 
 
 def schedule(
@@ -59,7 +77,7 @@ def schedule(
     """Yields one result for each trial, as it ends."""
     turns = Turns(trials, jobs, budget)
     done: queue.SimpleQueue[Future[TrialResult]] = queue.SimpleQueue()
-    with ThreadPoolExecutor(jobs) as pool:
+    with ThreadPoolExecutor(turns.width) as pool:
         try:
             while (trial := turns.take()) or turns.running:
                 if trial is None:

@@ -19,6 +19,10 @@ def with_changes(plan: Plan, changes: Changes) -> Plan:
     effect = effect_of(changes)
     planned = dict.fromkeys(trial.cell.scenario_key for trial in plan.trials)
     spared = {each.scenario for each in changes.uses if each.scenario in planned} - effect.reasons.keys()
+    # A trial cannot pass without its siblings, which are the scenarios of its tier and file.
+    joined = {trial.cell.scenario_key for trial in plan.trials if trial.cell.siblings}
+    running = {key[:2] for key in joined - spared}
+    spared -= {key for key in joined if key[:2] in running}
     left_out = [trial for trial in plan.trials if trial.cell.scenario_key in spared and not trial.skip]
     affected = (Affected(key, effect.reasons[key]) for key in planned if key in effect.reasons)
     changes = replace(

@@ -14,6 +14,7 @@ from dynobox.plan.cells import cells_of, matrix_size
 from dynobox.plan.entries import iterations_of, with_entries
 from dynobox.plan.narrowing import chosen, is_narrowed, later_filters, rules_for, unmatched, unplanned
 from dynobox.plan.reach import unreached
+from dynobox.plan.siblings import whole_groups
 from dynobox.plan.skips import skip_of, unloadable, unplayable
 from dynobox.plan.steps import unshipped
 from dynobox.records.ci_events import UNKNOWN_EVENT, is_among
@@ -68,6 +69,8 @@ def build_plan(
         iterations = 0 if not_run else filters.iterations or tier.iterations
         _check_size(suite, own, tier_name, iterations, len(trials))
         cells = list(_cells(suite, catalog, own, tier_name))
+        if tier.siblings:
+            cells = whole_groups(cells, frozenset(filters.cells))
         # Narrowing PATH or --scenario may empty a tier. In a run of everything, an empty tier must be red.
         if not cells and is_narrowed(suite, request) and (filters.cells or tier_name not in filters.tiers):
             continue
@@ -86,7 +89,7 @@ def build_plan(
         gate = rules_for(tier.gate.rules(), filters) if tier.gate else None
         needs = tuple(each.name for each in tiers if each.name in tier.needs)
         entry = PlannedTier(tier_name, gate, needs, tier.concurrency, tier.runs_on, not_run, tier.budget_usd)
-        tiers.append(replace(entry, stop_early=tier.stop_early))
+        tiers.append(replace(entry, stop_early=tier.stop_early, timed=tier.timed))
     identity = digest(
         __version__, name, fingerprint, filters, *later_filters(filters), *(trial.id for trial in trials)
     )
@@ -148,7 +151,11 @@ def _check_size(suite: Suite, filters: Filters, name: str, iterations: int, plan
 
 
 def _scenarios(suite: Suite, filters: Filters, name: str) -> Iterator[Scenario]:
-    return (each for each in suite.scenarios if suite.holds(name, each) and chosen(each, filters))
+    held = [each for each in suite.scenarios if suite.holds(name, each)]
+    if not suite.config.tiers[name].siblings:
+        return (each for each in held if chosen(each, filters))
+    files = {each.source.file for each in held if chosen(each, filters)}
+    return (each for each in held if each.source.file in files)  # one cannot pass without its siblings
 
 
 def _unplanned(suite: Suite, request: PlanRequest, trials: Iterable[PlannedTrial]) -> tuple[Problem, ...]:
@@ -196,7 +203,9 @@ def _cells(suite: Suite, catalog: Catalog, filters: Filters, name: str) -> Itera
         ref = ScenarioRef(scenario.id, scenario.name, source, scenario.target, checked)
         known: dict[tuple[PlannedClaim, ...], tuple[PlannedClaim, ...]] = {}
         for cell in cells_of(suite, name, scenario, ref, filters):
-            if only and _stem(cell) not in only:
+            if tier.siblings:
+                cell = replace(cell, siblings=True)
+            elif only and _stem(cell) not in only:
                 continue
             if not filters.exact:  # where a pass is green and a failure red, whatever the tier expects
                 if cell.variant and suite.config.variants[cell.variant].baseline:

@@ -44,8 +44,14 @@ def sharded(plan: Plan, count: int, timings: Mapping[str, int] | None = None) ->
             warnings += (Problem(Source(plan.request.path), message),)
         kinds, labels = [()], dict.fromkeys(labels, ())
     groups: dict[Labels, list[int]] = {kind: [] for kind in kinds}
+    siblings: dict[object, list[int]] = defaultdict(list)  # the first is dealt for them all
     for index, trial in enumerate(plan.trials):
-        groups[labels[trial.cell.tier]].append(index)
+        if key := trial.group:
+            siblings[key].append(index)
+        if key and (first := siblings[key][0]) != index:
+            weights[first] += weights[index]
+        else:
+            groups[labels[trial.cell.tier]].append(index)
     counts = _shard_counts([sum(weights[index] for index in group) for group in groups.values()], count)
     placed, layout = list(plan.trials), list[PlannedShard]()
     for (kind, group), share in zip(groups.items(), counts, strict=True):
@@ -57,8 +63,9 @@ def sharded(plan: Plan, count: int, timings: Mapping[str, int] | None = None) ->
         for index in group:
             load, size, shard = loads[0]
             heapq.heapreplace(loads, (load + weights[index], size + 1, shard))
-            if shard != placed[index].shard:
-                placed[index] = replace(placed[index], shard=shard)
+            for each in siblings.get(placed[index].group, (index,)):
+                if shard != placed[each].shard:
+                    placed[each] = replace(placed[each], shard=shard)
         loads.sort(key=lambda each: each[2])
         layout += (PlannedShard(kind, load if timed else None) for load, _, _ in loads)
     tiers = tuple(_budgeted(tier, placed, count) for tier in plan.tiers)

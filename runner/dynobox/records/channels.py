@@ -198,6 +198,18 @@ class ServiceVisits:
 SERVICES = Channel("services", ServiceState, "the state of the service")  # needed with its name as detail
 SERVICE_ANSWERS = Channel("serviceAnswers", ServiceAnswer, "the service's answer")
 SERVICE_VISITS = Channel("serviceVisits", ServiceVisits, "the agent's use of the service")
+SERVICES_AT_LAUNCH = Channel("servicesAtLaunch", ServiceState, "the services once all siblings were ready")
+
+
+@dataclass(frozen=True, slots=True)
+class Sibling:
+    trial: str
+    worktree: str = ""  # empty if it was not there for the launch
+    services: tuple[ServiceState, ...] = ()
+    linked: bool = False  # git, asked in this trial's work directory, lists its worktree
+
+
+SIBLINGS = Channel("siblings", Sibling, "the trial's siblings")
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,6 +1,6 @@
 """What a run declares before anything starts."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Literal
@@ -74,6 +74,7 @@ class Cell:
     expect_fail: ExpectedFailure | None = field(default=None, metadata=SPARSE)
     # From `overrides`. The cell is held to it in place of its tier's thresholds.
     min_cell_pass_rate: Decimal | None = field(default=None, metadata=SPARSE)
+    siblings: bool = field(default=False, metadata=SPARSE)  # as its tier says
 
     @property
     def rated(self) -> bool:
@@ -128,6 +129,22 @@ class PlannedTrial:
     def unaffected(self) -> bool:
         return self.skip is not None and self.skip.kind is SkipKind.UNAFFECTED
 
+    @property
+    def group(self) -> tuple[str, str, str, int] | None:
+        """What it has in common with its siblings."""
+        cell = self.cell
+        if not cell.siblings or self.skip:
+            return None
+        return cell.tier, cell.scenario.source.file, cell.column, self.iteration
+
+
+def together(trials: Iterable[PlannedTrial]) -> list[list[PlannedTrial]]:
+    """Each group of siblings, in the place of its first, and each other trial by itself."""
+    groups: dict[object, list[PlannedTrial]] = {}
+    for trial in trials:
+        groups.setdefault(trial.group or trial.id, []).append(trial)
+    return list(groups.values())
+
 
 @dataclass(frozen=True, slots=True)
 class GateRules:
@@ -156,6 +173,7 @@ class PlannedTier:
     budget_usd: Decimal | None = None
     shard_budgets_usd: tuple[Decimal, ...] = ()
     stop_early: bool = field(default=False, metadata=SPARSE)
+    timed: bool = field(default=False, metadata=SPARSE)
 
 
 @dataclass(frozen=True, slots=True)

@@ -27,6 +27,7 @@ class TrialDirs:
     tmp: Path
     logs: Path  # every file here becomes evidence
     private: Path  # for generated programs and configuration; never kept
+    shared: Path | None = None  # with its siblings; it lies outside `root`, and holds `tmp`
 
     @property
     def plugins(self) -> Path:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from statistics import median
 from typing import Literal
 
 from dynobox.gate.spend import spend_of
@@ -166,10 +167,16 @@ def _table(tier: str, results: list[TrialResult], max_rows: int | None, outcome:
         scenarios = sorted(scenarios, key=lambda scenario: scenario not in red)[:max_rows]
     names = Counter(scenario.name for scenario in scenarios)
     fixed = leniency.fixed(outcome)
+    timed = any(each.timed for each in outcome.plan.tiers if each.name == tier)
+
+    def mark(own: list[TrialResult]) -> Mark:
+        plain = _mark(own, outcome, fixed)
+        return _with_median(plain, own) if timed else plain
+
     rows = tuple(
         (
             one_line(each.name, 70) + (f" ({place(each.source)})" if names[each.name] > 1 else ""),
-            tuple(_mark(grid[each][x], outcome, fixed) if x in grid[each] else None for x in kept),
+            tuple(mark(grid[each][x]) if x in grid[each] else None for x in kept),
         )
         for each in scenarios
     )
@@ -205,6 +212,18 @@ def _mark(results: list[TrialResult], outcome: Outcome, fixed: set[str]) -> Mark
             tone, f"{sum(claim.passed for claim in red.claims)} of {counted(len(red.claims), 'claim')}"
         )
     return Mark(tone, status_words(red.status) if red else duration(results[0].duration_ms))
+
+
+def _with_median(mark: Mark, results: list[TrialResult]) -> Mark:
+    """Of the command or agent alone, and of passes alone: a failure may have ended at any point."""
+    passes = (each for each in results if each.status is Status.PASSED)
+    times = [each.timing["harnessMs"] for each in passes if "harnessMs" in each.timing]
+    if not times:
+        return mark
+    time = duration(round(median(times)))
+    if len(results) == 1 and mark.tone == "passed":
+        return Mark(mark.tone, time)  # in place of the whole trial's
+    return Mark(mark.tone, f"{mark.text}, median {time}")
 
 
 def _spent(spend: Spend) -> str:

@@ -6,6 +6,7 @@ from typing import Any
 
 from dynobox.assertions.base import Assertion
 from dynobox.assertions.families.implicit import AnswersFit, RunCasesPass, RunExits, RunPrints, StepExpects
+from dynobox.assertions.families.siblings import Overlapped
 from dynobox.assertions.registry import TYPES, of_family
 from dynobox.records.plan import Cell
 from dynobox.redaction.secrets import Secrets
@@ -73,7 +74,10 @@ def claims_of(scenario: Scenario, cell: Cell) -> tuple[Assertion, ...]:
     """The command's own claims, the assertions, then the steps' `expect`, each with a unique id."""
     taken = {assertion.id for assertion in scenario.assertions}
     claims, given = [], set[str]()
-    for name, claim in _claims(scenario, scripted=not cell.live):
+    named = list(_claims(scenario, scripted=not cell.live))
+    if named and cell.siblings:  # by itself it would pass a trial that checks nothing
+        named.append(("siblings", Overlapped.model_construct().at(scenario.source)))
+    for name, claim in named:
         if claim.id is None or claim.id in given:  # a variant may use an id that the scenario has
             name = claim.id or name
             while name in taken:

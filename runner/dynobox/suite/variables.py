@@ -22,6 +22,7 @@ BUILT_IN = frozenset(
     for name in (
         "WORKDIR",
         "TRIAL_DIR",
+        "SHARED_DIR",
         "SCENARIO_DIR",
         "SUITE_DIR",
         "SKILLS_DIR",

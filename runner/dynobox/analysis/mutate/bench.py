@@ -61,6 +61,8 @@ class Bench:
             if own := next((path for path in paths if any(x.is_relative_to(path) for x in files)), None):
                 why = f"it names {own} by an absolute path, which does not lead to the copy"
                 skip = Skip(SkipKind.UNSUPPORTED, why)
+            if trial.group:
+                skip = Skip(SkipKind.UNSUPPORTED, "it needs its siblings, and a mutant is tried on one trial")
             return unjudged(trial, Status.SKIPPED, skip=skip) if skip else _run(seat, trial, None)
 
     def broken(self, trial: PlannedTrial, mutant: Mutant, change: Change) -> TrialResult:

@@ -123,7 +123,7 @@ class ContainerBackend(Backend):
         scratch = dirs.root.parent
         if any(map(scratch.is_relative_to, folders)):  # hides the canary and the other trials
             mounts.append(Mount(str(scratch), None, "tmpfs"))
-        return [*mounts, Mount(str(dirs.root), str(dirs.root), "bind")]
+        return [*mounts, *(Mount(str(each), str(each), "bind") for each in (dirs.root, dirs.shared) if each)]
 
     def _remove(self, name: str) -> None:
         with suppress(DaemonError):  # its network then stays too, which `close` reports

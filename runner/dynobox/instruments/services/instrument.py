@@ -13,7 +13,14 @@ from dynobox.instruments.registry import captures_http
 from dynobox.instruments.services.front import Front
 from dynobox.instruments.services.server import Server
 from dynobox.logs import write_log
-from dynobox.records.channels import SERVICE_ANSWERS, SERVICE_VISITS, SERVICES, ServiceAnswer, ServiceVisits
+from dynobox.records.channels import (
+    SERVICE_ANSWERS,
+    SERVICE_VISITS,
+    SERVICES,
+    SERVICES_AT_LAUNCH,
+    ServiceAnswer,
+    ServiceVisits,
+)
 from dynobox.records.errors import SetupFailed, Skipped
 from dynobox.records.evidence import Recording
 from dynobox.records.protocols import Spawn
@@ -105,6 +112,8 @@ class Services(Instrument):
             for each in everything:
                 each.start()
         elif phase is Phase.LAUNCH:
+            if self.trial.cell.siblings:
+                yield Recording(SERVICES_AT_LAUNCH, tuple(each.server.state() for each in everything))
             for each in everything:
                 each.front.watching = True
         elif phase is Phase.SNAPSHOT:

@@ -21,7 +21,7 @@ from dynobox.suite.keys.declared import DeclaredBackend, DeclaredHarness, Declar
 from dynobox.suite.keys.fields import EnvNames, Harnesses, Identifier, ShellMode, Text, Texts
 from dynobox.suite.keys.globs import Globs
 from dynobox.suite.keys.setting import Setting
-from dynobox.values import Placed, listed, typed
+from dynobox.values import Later, Placed, listed, typed
 
 Share = Annotated[Decimal, Field(ge=0, le=1)]
 SkipName = Literal[
@@ -129,6 +129,8 @@ class Tier(Placed):
     needs: Texts = ()
     events: Texts = ()
     concurrency: int | None = Field(default=None, ge=1, le=256)
+    siblings: Annotated[bool, Later] = False  # a file's scenarios run at once, in worktrees of one repository
+    timed: Annotated[bool, Later] = False  # its table gives the median time of each cell
     budget_usd: Decimal | None = Field(default=None, gt=0, le=1_000_000)
     runs_on: Texts = ()
     gate: Gate | None = Field(default_factory=Gate)  # None when written `false`
