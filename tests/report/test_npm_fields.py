@@ -3,6 +3,7 @@
 import json
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from click.testing import CliRunner
@@ -10,6 +11,7 @@ from click.testing import CliRunner
 from dynobox.assertions.families.groups import AnyOf
 from dynobox.assertions.findings import settle
 from dynobox.cli.validate import command as validate
+from dynobox.instruments.mcp.mock import MockServer
 from dynobox.judge.redacted import judge_redacted
 from dynobox.records.channels import MCP_CALLS, MCP_SERVERS, TOOLS, McpMockCall, ServerState
 from dynobox.records.evidence import Evidence, Recording
@@ -17,6 +19,8 @@ from dynobox.records.results import Conditions
 from dynobox.redaction.secrets import Secrets
 from dynobox.store.codec import Decoded, encode
 from dynobox.store.stream import job_record, job_result
+from dynobox.suite.keys.mcp import McpMock
+from dynobox.trial.mcp_use import MAX_LISTED, MAX_NAME, mcp_use
 from tests.support.records import cell, claim, result
 
 SECRET = "hunter2-9f8e7d6c5b4a"
@@ -160,6 +164,26 @@ def test_a_pass_that_a_secret_overrules_names_no_passing_step():
     (judged,) = judge_redacted([claim().planned], [forbidden], evidence, secrets)
     assert "redacted as a secret" in judged.finding.observed
     assert (judged.finding.matched_branch_index, judged.finding.mcp_branches) == (None, ())
+
+
+def test_a_flood_of_made_up_tools_is_listed_briefly_and_with_no_part_of_a_secret():
+    mock, calls = McpMock.model_validate({"tools": {"find": {"response": {"content": []}}}}), []
+    server = MockServer("shelf", mock, calls)
+    asked = {"id": 1, "method": "tools/call", "params": {"name": "x" * (MAX_NAME - 12) + SECRET + "y" * 5000}}
+    for _ in range(MAX_LISTED + 1):
+        server.answer(json.dumps(asked).encode())
+    trial = SimpleNamespace(
+        scenario=SimpleNamespace(mcp_mocks={"shelf": mock}),
+        evidence=Evidence(
+            [Recording(MCP_SERVERS, (server.state(),)), Recording(MCP_CALLS, tuple(calls), "too much")]
+        ),
+        secrets=Secrets.among([("SHELF_TOKEN", SECRET)]),
+    )
+    use = mcp_use(trial)
+    assert use.failures == ("not_ready", "unknown_tool", "limit_exceeded")
+    assert (use.call_count, len(use.calls)) == (MAX_LISTED + 1, MAX_LISTED)
+    assert len(use.calls[0].tool) <= MAX_NAME
+    assert SECRET[:4] not in use.calls[0].tool
 
 
 def test_validate_names_each_file_or_its_own_error(tmp_path, monkeypatch):
