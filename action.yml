@@ -415,6 +415,16 @@ runs:
         path: ${{ steps.begin.outputs.timings-path }}
         key: ${{ steps.begin.outputs.timings-key }}
 
+    # A cancelled step has ten seconds, and those after it have five minutes. The uploads come first.
+    - id: teardown
+      name: Finish the teardown
+      if: always() && steps.dynobox.outputs.verdict == 'failed'
+      continue-on-error: true
+      shell: bash
+      env:
+        DYNOBOX_WORK: ${{ steps.begin.outputs.work }}
+      run: exec "$RUNNER_TEMP/dynobox-runner/bin/python" -I -u -m dynobox action teardown 2>&1
+
     - id: comment
       name: Comment on the pull request
       if: ${{ !cancelled() && steps.begin.outputs.comment != '' }}

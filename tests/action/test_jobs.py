@@ -166,6 +166,24 @@ def test_a_cancelled_shard_uploads_its_results_and_the_gate_is_red(workflow, tmp
     assert (gate["verdict"], "interrupted" in gate["tiers"]) == ("failed", True)
 
 
+@pytest.mark.full
+def test_a_killed_step_has_its_teardown_finished_by_that_job_alone(workflow, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    waits = {"name": "a", "run": f"touch '{tmp_path}/up'; sleep 120", "teardown": [f"rm '{tmp_path}/up'"]}
+    write(workflow.repository, {"a.dyno.yaml": json.dumps({"scenarios": [waits]})})
+    env = workflow.begin("")
+    argv = [sys.executable, "-m", "dynobox", "action", "perform"]
+    with subprocess.Popen(argv, cwd=workflow.repository, env=os.environ | env) as step:
+        while not (tmp_path / "up").exists() and step.poll() is None:
+            time.sleep(0.05)
+        step.kill()
+    assert workflow.step("teardown", workflow.begin("")).output == ""
+    assert (tmp_path / "up").exists()
+    assert "finished teardown of a" in workflow.step("teardown", env).output
+    assert not (tmp_path / "up").exists()
+
+
 def test_the_comment_gets_the_summary_or_says_that_there_is_none(workflow, monkeypatch):
     posted = []
     monkeypatch.setattr(

@@ -21,6 +21,7 @@ STEPS = {
     "perform": "perform:perform",
     "remember": "remember:remember",
     "finish": "transfer:finish",
+    "teardown": "teardown:finish_teardown",
     "comment": "transfer:comment",
 }
 

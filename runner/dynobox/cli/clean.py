@@ -8,6 +8,7 @@ import click
 
 from dynobox.agent_clis.install import loans_folder
 from dynobox.backends.containers.daemon import VARIABLES, Daemon, DaemonError, remove_abandoned
+from dynobox.engine.duties import finish_duties
 from dynobox.engine.scratch import clean, in_use, sweep
 from dynobox.records.errors import DynoboxError
 from dynobox.suite.discover import repository_root
@@ -15,13 +16,28 @@ from dynobox.text import inert
 
 
 @click.command()
-def command() -> None:
-    """Remove what killed runs left, and scratch older than three days. Runs that live are left alone."""
+@click.option(
+    "--forget", is_flag=True, help="Name unfinished stop and teardown commands, and drop them unrun."
+)
+def command(forget: bool) -> None:
+    """Finish the teardown of stopped or killed runs, and remove what they left.
+
+    Scratch older than three days goes too. Runs that live are left alone.
+    """
     faults: list[str] = []
+    endings = []
+    for ending in finish_duties(forget=forget):
+        endings.append(ending)
+        if not ending.failed:
+            click.echo(inert(ending.text))
+    faults += (each.text for each in endings if each.failed)
+    if any(each.kept for each in endings):
+        faults.append("run `dynobox clean` to try again, or `dynobox clean --forget` to give up")
     removed = [*_containers(faults), *clean(repository_root(Path.cwd()) or Path.cwd())]
     if (loans := loans_folder(os.environ)).is_dir():
         removed += sweep(loans, killed=True)
-    click.echo(inert("\n".join(f"removed {each}" for each in removed)) or "nothing to remove")
+    if removed or not endings:
+        click.echo(inert("\n".join(f"removed {each}" for each in removed)) or "nothing to remove")
     if faults:
         raise DynoboxError("\n".join(faults))
 

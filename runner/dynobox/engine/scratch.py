@@ -1,7 +1,9 @@
 """The scratch folder of a run, and the removal of those that killed runs left."""
 
 import fcntl
+import functools
 import os
+import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -9,6 +11,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from dynobox.backends.process_table import end_all, members
+from dynobox.store.duties import notes_of
+from dynobox.text import counted
 from dynobox.trial.workspace import remove_tree
 
 PREFIX = "dynobox-run-"
@@ -22,6 +26,7 @@ MAX_AGE_SECONDS = 3 * 24 * 3600
 def scratch_folder(project: Path) -> Iterator[Path]:
     parent = _parent(project)
     sweep(parent, killed=False)
+    _tell_of_unfinished(parent)
     with scratch_in(parent) as folder:
         yield folder
 
@@ -35,7 +40,11 @@ def scratch_in(parent: Path) -> Iterator[Path]:
             os.rename(lock.name, folder / _LOCK)
             yield folder
         finally:
-            remove_tree(folder)
+            if notes := notes_of(folder):
+                left = f"the teardown of {counted(len(notes), 'trial')} was not finished"
+                print(f"warning: {left}; run `dynobox clean`", file=sys.stderr)
+            else:
+                remove_tree(folder)
 
 
 def clean(project: Path) -> list[Path]:
@@ -43,7 +52,7 @@ def clean(project: Path) -> list[Path]:
 
 
 def sweep(parent: Path, *, killed: bool) -> list[Path]:
-    """Removes this user's old scratch and, with `killed`, that of any run that no longer lives."""
+    """Removes this user's old scratch and, with `killed`, that of ended runs which owe no teardown."""
     removed = []
     for folder in (parent / name for name in os.listdir(parent) if name.startswith(_PREFIXES)):
         try:
@@ -53,7 +62,8 @@ def sweep(parent: Path, *, killed: bool) -> list[Path]:
         if info.st_uid != os.getuid() or folder.is_symlink() or not folder.is_dir():
             continue
         old = time.time() - info.st_mtime > MAX_AGE_SECONDS
-        if (old or (killed and (folder / _LOCK).exists())) and not in_use(folder):
+        ended = killed and (folder / _LOCK).exists() and not notes_of(folder)
+        if (old or ended) and not in_use(folder):
             end_all(lambda: members(mark=folder.name))  # noqa: B023
             remove_tree(folder)
             removed.append(folder)
@@ -67,6 +77,14 @@ def in_use(folder: Path) -> bool:
     except OSError as error:
         return isinstance(error, BlockingIOError)
     return False
+
+
+@functools.cache
+def _tell_of_unfinished(parent: Path) -> None:
+    """A killed run could not say so itself, and what it left may be in this one's way."""
+    runs = {parent / note.name.partition(".")[0] for note in notes_of()}
+    if any(each.exists() and not in_use(each) for each in runs):
+        print("warning: an earlier run did not finish its teardown; run `dynobox clean`", file=sys.stderr)
 
 
 def _parent(project: Path) -> Path:

@@ -1,11 +1,17 @@
 """Turns SIGINT, SIGTERM, SIGHUP and a deadline into an orderly stop."""
 
 import signal
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from dynobox.records.errors import Interrupted
 from dynobox.trial.runtime import Stop
+
+# GitHub sends SIGINT, SIGTERM after 7.5 s and SIGKILL after 10 s; `docker stop` also kills after 10 s.
+# The rest of that time is for ending processes and writing reports.
+SIGNAL_GRACE_SECONDS = 6.0
+ECHO_SECONDS = 0.3  # `timeout` and launchers pass on a signal that the whole group has had already
 
 
 class Signals:
@@ -13,6 +19,7 @@ class Signals:
         self._stop = stop
         self._deadline = deadline
         self._raising = False
+        self._first: float | None = None
         self.exit_code: int | None = None
 
     @contextmanager
@@ -45,7 +52,9 @@ class Signals:
             self._stop.request(f"the run reached its deadline of {self._deadline:g}s")
         else:
             self.exit_code = self.exit_code or 128 + number
-            self._stop.request(f"the run was stopped by {signal.Signals(number).name}")
+            self._first = self._first or time.monotonic()
+            grace = 0 if time.monotonic() - self._first > ECHO_SECONDS else SIGNAL_GRACE_SECONDS
+            self._stop.request(f"the run was stopped by {signal.Signals(number).name}", grace)
         if self._raising:
             self._raising = False
             raise Interrupted

@@ -1,6 +1,6 @@
 """What an instrument is, and what it may know of its trial."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from enum import Enum, auto
 from typing import Any, Protocol, TypeVar
@@ -79,6 +79,12 @@ class TrialContext(Protocol):
     def pause(self, seconds: float) -> None:
         """Sleeps; raises Interrupted if the run is being stopped."""
 
+    def owe(self, what: str, commands: Sequence[str]) -> None:
+        """Notes commands for `dynobox clean`, in case the run ends before them. With none, they have run."""
+
+    def undoing(self) -> AbstractContextManager[None]:
+        """Within it a stopped run's commands go on, until its time for teardown is up."""
+
     def warn(self, message: str) -> None: ...
 
 
@@ -94,6 +100,9 @@ class Instrument:
 
     def collect(self, phase: Phase) -> Iterable[Recording[Any]]:
         return ()
+
+    def halt(self) -> None:
+        """Comes before the teardown commands, also in a stopped run, which has no Phase.TEARDOWN."""
 
     def ends_conversation(self) -> str | None:
         """Asked when a reply of the user is due: why there is no point in sending it."""

@@ -19,8 +19,12 @@ _USER_INFO = re.compile(r"(?<=://)[^/?#\s]*@")
 _PARAMETER = re.compile(r"(?<=[?&#;])([^=?&#;\s]+)=[^&#\s]*")
 
 
+def is_secret_name(name: str, listed: Collection[str] = ()) -> bool:
+    return name in listed or _SECRET_NAME.search(name) is not None
+
+
 def is_secret(name: str, value: str, listed: Collection[str] = ()) -> bool:
-    return len(value.strip()) >= MIN_LENGTH and (name in listed or _SECRET_NAME.search(name) is not None)
+    return len(value.strip()) >= MIN_LENGTH and is_secret_name(name, listed)
 
 
 def without_credentials(text: str) -> str:

@@ -3,8 +3,8 @@
 import os
 import secrets
 import time
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext, suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -29,6 +29,7 @@ from dynobox.toolchains import DefaultVersions
 from dynobox.trial import environment
 from dynobox.trial.access import Access
 from dynobox.trial.disk import DiskWatch
+from dynobox.trial.duties import Duties
 from dynobox.trial.receipt import Receipt, Unproven
 from dynobox.trial.runtime import CellWork, Runtime
 from dynobox.trial.strict import STRICT, strict_argv
@@ -88,6 +89,8 @@ class Context:
         self.usage: Usage | None = None
         self.trouble: Trouble | None = None
         self.delays = Delays()
+        self.duties = Duties(self)
+        self._undoing = False
         self.handlers = Handlers()
         self.access = Access(cell, scenario, runtime)
         self.model = self.access.model
@@ -153,12 +156,24 @@ class Context:
         self.warnings.append(message)
 
     def pause(self, seconds: float) -> None:
-        until = time.monotonic() + seconds
-        while not (why := self.runtime.stop.requested):
+        until, stop = time.monotonic() + seconds, self.runtime.stop
+        while not (stop.requested and (stop.overdue or not self._undoing)):
             if (left := until - time.monotonic()) <= 0:
                 return
             time.sleep(min(left, POLL_SECONDS))
-        raise Interrupted(f"{why} while this trial ran")
+        raise Interrupted(f"{stop.requested} while this trial ran")
+
+    def owe(self, what: str, commands: Sequence[str]) -> None:
+        self.duties.owe(what, commands)
+
+    @contextmanager
+    def undoing(self) -> Iterator[None]:
+        self._undoing = True
+        try:
+            self.pause(0)
+            yield
+        finally:
+            self._undoing = False
 
     def base_env(self) -> Mapping[str, str]:
         allowed = self.shared("allowed env", lambda: nullcontext(environment.allowed(self.host_env)))
@@ -292,7 +307,12 @@ class Context:
         """The exit code, or None if the process was ended because `done` said so."""
         deadline, disk = time.monotonic() - self.delays.seconds + seconds, DiskWatch(self.dirs.root)
         while (code := process.wait(POLL_SECONDS)) is None:
-            self.pause(0)
+            try:
+                self.pause(0)
+            except Interrupted:
+                if self.duties.had_any and not self.runtime.stop.overdue:
+                    process.end()  # it must not work on beside the teardown
+                raise
             if time.monotonic() - self.delays.seconds > deadline:
                 process.end()
                 raise OverLimit(f"timed out after {self.scenario.timeout:g}s")

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 
 from dynobox.instruments.base import Instrument, Phase
 from dynobox.instruments.registry import instruments_for
@@ -50,14 +51,18 @@ class Phases:
             for instrument in instruments_for(trial, trial.runtime.instruments):
                 trial.wiring += stack.enter_context(instrument.attach(trial))
                 self._instruments.append(instrument)
-            try:
-                self._observe(persona)
-            except Interrupted:
-                raise  # a stopped run has seconds left, so there is no teardown
-            except TrialFault:
-                self._wind_down()
-                raise
-            self._wind_down()
+            fault = None
+            with self._torn_down():
+                try:
+                    self._observe(persona)
+                except Interrupted:
+                    raise  # a stopped run has time for the user's commands alone
+                except TrialFault as caught:
+                    fault = caught
+                self._collect(Phase.TEARDOWN)
+            self._collect(Phase.LEFTOVERS)
+            if fault:
+                raise fault
 
     def _observe(self, persona: Speaker | None) -> None:
         trial = self._trial
@@ -65,6 +70,7 @@ class Phases:
             trial.set_prompt()
             project = self._fill_workspace()
             self._collect(Phase.WORKSPACE)
+            self._note_teardown()
             if failure := run_steps(trial, trial.scenario.setup, "setup.log", self.setup):
                 raise SetupFailed(f"set-up {failure}")
             if project:
@@ -73,6 +79,7 @@ class Phases:
                 self._plugins.install()
             self._collect(Phase.BASELINE, Phase.SERVICES)
             trial.set_prompt()
+            self._note_teardown()
             self._collect(Phase.LAUNCH)
             note_origin(trial)
         speaker = persona or Replies(trial.expand(trial.scenario.user.replies))
@@ -131,13 +138,30 @@ class Phases:
             make_worktree(trial)
         return project
 
-    def _wind_down(self) -> None:
-        self._collect(Phase.TEARDOWN)
-        if failure := run_steps(
-            self._trial, self._trial.scenario.teardown, "teardown.log", [], keep_going=True
-        ):
-            self._trial.warn(f"teardown {failure}")
-        self._collect(Phase.LEFTOVERS)
+    @contextmanager
+    def _torn_down(self) -> Iterator[None]:
+        """However the trial ends."""
+        trial = self._trial
+        with ExitStack() as stack:
+            stack.callback(trial.duties.close)
+            stack.callback(self._run_teardown)
+            for instrument in self._instruments:
+                stack.callback(instrument.halt)
+            self._note_teardown()
+            yield
+        if trial.duties.had_any:
+            trial.pause(0)  # a stop during teardown let it go on, but still counts
+
+    def _note_teardown(self) -> None:
+        """Done again when more variables have values."""
+        self._trial.owe("teardown", self._trial.scenario.teardown)
+
+    def _run_teardown(self) -> None:
+        trial = self._trial
+        commands, left = trial.scenario.teardown, partial(trial.owe, "teardown")
+        with trial.undoing():
+            if failure := run_steps(trial, commands, "teardown.log", [], keep_going=True, left=left):
+                trial.warn(f"teardown {failure}")
 
     def _collect(self, *phases: Phase) -> None:
         for phase in phases:

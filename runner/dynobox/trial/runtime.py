@@ -1,6 +1,8 @@
 """What the trials of one run have in common."""
 
+import math
 import threading
+import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import dataclass, field
@@ -24,6 +26,7 @@ from dynobox.suite.withheld import Withheld
 
 T = TypeVar("T")
 Keep = Literal["failed", "all", "none"]
+GRACE_SECONDS = 60.0  # for teardown, when nobody is about to kill the run
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,9 +51,16 @@ class Stop:
     """Asks running trials to end. It takes no lock, so a signal handler may set it."""
 
     requested: str | None = None  # why
+    _until = math.inf
 
-    def request(self, why: str) -> None:
+    def request(self, why: str, grace: float = GRACE_SECONDS) -> None:
+        """`grace` is the time from now that teardown may take. A later request can only shorten it."""
+        self._until = min(self._until, time.monotonic() + grace)
         self.requested = self.requested or why
+
+    @property
+    def overdue(self) -> bool:
+        return time.monotonic() >= self._until
 
 
 class Shared:

@@ -6,12 +6,13 @@ import stat
 import subprocess
 import tempfile
 from collections.abc import Callable, Container, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from dynobox.logs import tail
 from dynobox.records.errors import SetupFailed
 from dynobox.records.wiring import TrialDirs
+from dynobox.store.duties import note_of
 from dynobox.trial.context import Context
 
 GIT_CONFIG = "[user]\n\tname = dynobox\n\temail = dynobox@localhost\n[init]\n\tdefaultBranch = main\n"
@@ -40,7 +41,21 @@ def fresh_dirs(scratch: Path) -> Iterator[TrialDirs]:
         (folders["home"] / ".gitconfig").write_text(GIT_CONFIG)
         yield TrialDirs(root, **folders)
     finally:
-        remove_tree(root)
+        if os.path.exists(note_of(root)):
+            _leave_for_clean(root)
+        else:
+            remove_tree(root)
+
+
+def _leave_for_clean(root: Path) -> None:
+    """Without what dynobox put there that may hold a secret: raw output, and the agent's configuration."""
+    for folder in (root / "logs", root / "private"):
+        with suppress(OSError):
+            for each in () if folder.is_symlink() else list(folder.iterdir()):
+                if each.is_symlink() or not each.is_dir():
+                    each.unlink()
+                elif each != root / "private/cli":  # it is on the teardown's PATH
+                    remove_tree(each)
 
 
 def remove_tree(path: Path) -> None:

@@ -123,10 +123,15 @@ def _run(command: list[str]) -> int:
             signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
             return child.wait()
         except KeyboardInterrupt as stop:
-            child.send_signal(stop.exit_code - 128 if isinstance(stop, Signalled) else signal.SIGINT)
+            unsent: KeyboardInterrupt = stop
             while child.returncode is None:
-                with suppress(KeyboardInterrupt):
+                try:
+                    child.send_signal(
+                        unsent.exit_code - 128 if isinstance(unsent, Signalled) else signal.SIGINT
+                    )
                     child.wait()
+                except KeyboardInterrupt as again:  # it hurries the round's teardown
+                    unsent = again
             raise
 
 

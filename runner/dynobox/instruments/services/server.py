@@ -21,7 +21,6 @@ from dynobox.suite.keys.services import Readiness, Service
 
 READY_SECONDS = 60.0
 SETTLE_SECONDS = 30.0  # for a dev server to recompile what the agent changed
-HURRIED_STOP_SECONDS = 2.0
 POLL_SECONDS = 0.1
 _LOCAL = re.compile(r"(.+\.)?localhost|127\.0\.0\.1|0\.0\.0\.0|::1?")
 
@@ -53,12 +52,16 @@ class Server:
             self._process = self._spawn(spec.command)
             return
         self._to_stop = bool(spec.stop)
+        self.note_stop()
         process, deadline = self._spawn(spec.start or ""), time.monotonic() + trial.scenario.timeout
-        while (code := process.wait(POLL_SECONDS)) is None:
-            self._check_running()
-            if time.monotonic() > deadline:
-                process.end()
-                self._fail(f"did not start: 'start' had not returned after {trial.scenario.timeout:g}s")
+        try:
+            while (code := process.wait(POLL_SECONDS)) is None:
+                self._check_running()
+                if time.monotonic() > deadline:
+                    self._fail(f"did not start: 'start' had not returned after {trial.scenario.timeout:g}s")
+        except TrialFault:
+            process.end()  # or it might go on to make what `stop` has just removed
+            raise
         if code:
             self._fail(f"did not start: 'start' exited with code {code}")
 
@@ -114,21 +117,25 @@ class Server:
             self._process = None
             process.end()
         if self._to_stop:
-            ran = self._trial.run(
-                self._trial.expand(self.written.stop or ""), self._log, strict=self._trial.strict
-            )
+            with self._trial.undoing():
+                command = self._trial.expand(self.written.stop or "")
+                ran = self._trial.run(command, self._log, strict=self._trial.strict)
             self._to_stop = False
+            self.note_stop()
             if ran.exit_code != 0:
                 how = "did not finish" if ran.exit_code is None else f"exited with code {ran.exit_code}"
                 output = tail(self._trial.secrets.text(ran.stdout + ran.stderr), 3)
                 self._trial.warn(f"service '{self.name}': 'stop' {how}\n{output}".rstrip())
 
     def stop_in_a_hurry(self) -> None:
-        """An interrupted run has no teardown, but what `start` made may lie outside the trial."""
-        if self._to_stop:
-            with suppress(OSError, TrialFault):
-                command = self._trial.expand(self.written.stop or "")
-                self._trial.start(command, self._log, strict=self._trial.strict).wait(HURRIED_STOP_SECONDS)
+        with suppress(TrialFault):
+            self.stop()
+
+    def note_stop(self) -> None:
+        """Done again when more variables have values."""
+        self._trial.owe(
+            f"'stop' of the service '{self.name}'", [self.written.stop or ""] if self._to_stop else []
+        )
 
     def _spawn(self, command: str) -> Process:
         try:
