@@ -92,10 +92,11 @@ scenarios:
     prompt: p
     harnesses: [{id: claude-code, model: scripted}]
     network: mocked-only
-    httpMocks: {item: {body: {name: kettle}}}
+    httpMocks: {item: {body: {name: kettle}}, shop.test: {response: {status: 200, body: open}}}
     cliMocks: {gh: {response: {stdout: no issues}}}
     script:
       - {shell: "curl -sS https://api.example.test/items/1", expect: {includes: kettle}}
+      - {shell: "curl -sS https://shop.test/", expect: {includes: open}}
       - {shell: gh issue list, expect: {includes: no issues}}
       - {shell: 'touch "$DYNOBOX_CANARY"; echo tried', expect: {includes: tried}}
     assertions:

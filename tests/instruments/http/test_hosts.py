@@ -1,5 +1,6 @@
 """Mocks of whole hosts, with real clients. What has no mock ends at a proxy or server of the test's."""
 
+import re
 import shutil
 
 import pytest
@@ -7,7 +8,7 @@ from jsonschema import Draft202012Validator
 
 from dynobox.suite.schema import json_schema
 from tests.instruments.http.test_capture import log_of
-from tests.instruments.http.test_upstream import office  # noqa: F401
+from tests.instruments.http.test_upstream import STAND_IN, office  # noqa: F401
 from tests.support import need
 
 HEAD = """import {defineDyno, http, transcript, verify} from '@dynobox/sdk';
@@ -67,6 +68,7 @@ export default defineDyno({endpoints, scenarios: [
     shop(`passed: verify, ${network}`, 'true', () => ({status: 200, body: 'mocked'}), {network, assertions: [
       verify.command('curl -sS --noproxy "" http://shop.test/', {stdout: {equals: text}}),
     ]})),
+  shop('passed: no final answer', {command: 'curl http://shop.test/', exitCode: 52}, () => ({status: 103})),
   shop('assertion_failed: notCalled', `curl -sS -X DELETE ${URL}`, echo,
     {assertions: [http.notCalled('drop')]}),
 ]});
@@ -220,3 +222,55 @@ def test_judge_notices_a_change_to_a_handler_but_not_to_a_claim_or_the_checkouts
     assert judged("a.dyno.mjs", "('add'),", "('add', {status: 201}),\nsays('yes'),").code == 0
     for edit in (("a.dyno.mjs", "'yes'", "'no'"), ("api.mjs", "201", "202")):
         assert "the code of a mock's handler has changed" in judged(*edit).output
+
+
+@pytest.mark.full
+def test_a_fault_ends_the_conversation_and_a_detour_is_told(project):
+    needs_clients()
+    text = (
+        HEAD
+        + """
+        const round = `node -e 'const server = net.createServer((link) => link.end());
+          server.listen(0, "127.0.0.1", () => net.connect({
+            host: "shop.test", port: server.address().port, autoSelectFamily: false,
+            lookup: (host, options, found) => found(null, "127.0.0.1", 4),
+          }).resume().on("close", () => server.close()))'`;
+        export default {scenarios: [
+          shop('passed: round', round, () => ({status: 200})),
+          shop('harness_failed: talk', undefined, () => 1, {
+            prompt: 'Ask.', harnesses: ['playback'], user: {replies: ['Go on.']}, assertions: [says('Done')],
+            script: [{shell: `curl -sS ${URL}`}, {say: 'And now?'}, {say: 'Done.'}],
+          }),
+        ]};
+    """
+    )
+    result = project.write({"a.dyno.mjs": text}).run("run")
+    result.assert_statuses_as_named()
+    assert "went round the proxy to shop.test" in str(result.job("passed: round")["warnings"])
+    assert "its handler failed" in result.job("harness_failed: talk")["diagnostics"][0]
+    assert "reply 1 was never sent: a mock had no answer" in result.output
+
+
+@pytest.mark.full
+def test_a_live_trial_may_mock_a_provider_but_not_its_own_gateway(project, office):  # noqa: F811
+    text = """
+        harnesses: [{id: claude-code, model: haiku}]
+        scenarios:
+          - name: "passed: a provider"
+            prompt: Go.
+            httpMocks: {api.openai.com: {response: {status: 200, body: mocked}}}
+            assertions: [{type: finalMessage.contains, text: mocked}]
+          - name: "setup_failed: the gateway"
+            prompt: Go.
+            env: {ANTHROPIC_BASE_URL: "https://model.test"}
+            httpMocks: {model.test: {response: {status: 200}}}
+            assertions: [{type: harness.finished}]
+    """
+    asking = re.sub(r"--cacert .*/v1", "https://api.openai.com/v1", STAND_IN)
+    project.write({"a.dyno.yaml": text, "bin/claude": asking})
+    path = f"{project.path}/bin:{project.env['PATH']}"
+    result = project.run("run", env={"PATH": path, "ANTHROPIC_API_KEY": "not-a-real-key"})
+    result.assert_statuses_as_named()
+    assert "api.openai.com is mocked" in result.output
+    assert "model.test cannot be mocked" in result.output
+    assert not office.seen

@@ -186,8 +186,10 @@ def _for_handler(request: http.Request, url: str) -> HostRequest:
 def _answer(flow: http.HTTPFlow, answer: CannedResponse) -> None:
     response = http.Response.make(answer.status, b"" if answer.status in (204, 304) else answer.body)
     response.headers.update(answer.headers)  # afterwards, so that a Content-Encoding leaves the body alone
-    if flow.request.method == "HEAD":
+    if flow.request.method == "HEAD" or answer.status < 200:
         response.raw_content = b""
+    if answer.status < 200:  # or the client would wait for a final answer
+        response.headers["connection"] = "close"
     flow.response = response
 
 
