@@ -66,6 +66,9 @@ class Exposed:
         self.front.target = server.target
         if server.url:
             self.trial.variables[self._url_name] = server.url
+        self._publish(server.port)
+        server.note_stop()
+        self._publish(self._front_port or server.port)
 
     def stop(self) -> None:
         self._publish(self.server.port)
@@ -103,7 +106,6 @@ class Services(Instrument):
         with ExitStack() as stack:
             for name, written in trial.scenario.services.items():
                 self._all[name] = Exposed(trial, Server(trial, name, written), stack)
-                stack.callback(self._all[name].server.stop_in_a_hurry)
             yield Wiring()
 
     def collect(self, phase: Phase) -> Iterator[Recording[Any]]:
@@ -125,8 +127,11 @@ class Services(Instrument):
             )
             yield Recording(SERVICE_ANSWERS, tuple(self._answers()))
         elif phase is Phase.TEARDOWN:
-            for each in reversed(everything):
-                each.stop()
+            self.halt()
+
+    def halt(self) -> None:
+        for each in reversed(self._all.values()):
+            each.stop()
 
     def _visits(self) -> Recording[ServiceVisits]:
         for each in self._all.values():

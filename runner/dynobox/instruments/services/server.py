@@ -4,7 +4,6 @@ import os
 import re
 import time
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from typing import NoReturn
 from urllib.parse import urlsplit
 
@@ -126,10 +125,6 @@ class Server:
                 how = "did not finish" if ran.exit_code is None else f"exited with code {ran.exit_code}"
                 output = tail(self._trial.secrets.text(ran.stdout + ran.stderr), 3)
                 self._trial.warn(f"service '{self.name}': 'stop' {how}\n{output}".rstrip())
-
-    def stop_in_a_hurry(self) -> None:
-        with suppress(TrialFault):
-            self.stop()
 
     def note_stop(self) -> None:
         """Done again when more variables have values."""
