@@ -84,9 +84,10 @@ variants:
     assertions: [*confined]
   orchestrator:
     <<: *paddock
-    vars: {tree: .tasks/task, via: orchestrator}
-    setup: [paddock cut task]
-    wrap: [paddock, launch, task, "${DYNOBOX_TRIAL_DIR}"]
+    # A task's name is its branch's too, and siblings have one repository.
+    vars: {tree: ".tasks/${DYNOBOX_NONCE}", via: orchestrator}
+    setup: ["paddock cut ${DYNOBOX_NONCE}"]
+    wrap: [paddock, launch, "${DYNOBOX_NONCE}", "${DYNOBOX_TRIAL_DIR}"]
     assertions: [*confined]
 
 # Four of t2's harnesses report no cost, so its budget rests on these prices. They agree with the list
@@ -167,7 +168,7 @@ tiers:
     events: *nightly
     needs: [unit]
     scenarios: ["sandbox/levels/**"]
-    harnesses: [playback, claude-code, codex, opencode, pi, gemini, copilot, qwen]
+    harnesses: &every-harness [playback, claude-code, codex, opencode, pi, gemini, copilot, qwen]
     models: [scripted]
     variants: [off, hook, tool, shims, shell, inside, orchestrator]
   t2:
@@ -207,14 +208,18 @@ tiers:
   sdlc:
     <<: *workload
     exclude: []
+    siblings: true
   matrix:
     <<: *workload
     exclude: []
+    siblings: true
+    harnesses: *every-harness
     variants: [hook, tool, shims, shell, inside, orchestrator]
   bench:
     events: *nightly
     scenarios: ["sandbox/bench/**"]
     variants: [direct]
-    iterations: 5
+    iterations: 3
+    timed: true
     concurrency: 1
     gate: false

@@ -10,9 +10,31 @@ permissions:
   contents: read
 
 jobs:
-  ladder:
+  plan:
     runs-on: ubuntu-latest
+    timeout-minutes: 10
+    outputs:
+      matrix: ${{ steps.plan.outputs.matrix }}
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+      - id: plan
+        uses: ./
+        with:
+          command: plan
+          path: scenarios
+          tiers: daemon,t1,flow,sdlc,matrix,bench
+          shards: 4
+
+  run:
+    name: shard ${{ matrix.shard }}
+    needs: plan
+    runs-on: ${{ matrix.runsOn }}
     timeout-minutes: 45
+    strategy:
+      fail-fast: false
+      matrix: ${{ fromJSON(needs.plan.outputs.matrix) }}
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
@@ -24,6 +46,19 @@ jobs:
           sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - uses: ./
         with:
-          path: scenarios
-          tiers: daemon,t1,flow,sdlc,matrix,bench
-          deadline: 40m
+          command: run
+          shard: ${{ matrix.shard }}
+          deadline: 35m
+
+  gate:
+    needs: [plan, run]
+    if: always()
+    runs-on: ubuntu-latest
+    timeout-minutes: 10
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+      - uses: ./
+        with:
+          command: gate

@@ -5,6 +5,8 @@ import shutil
 import pytest
 import yaml
 
+from dynobox.records.plan import together
+from dynobox.store.plans import read_plan
 from tests.scenarios.ladder import SUITE, green
 
 
@@ -63,6 +65,18 @@ def test_an_agent_that_only_claims_success_fails(project, folder, tier, variant,
     assert statuses == cells * ["assertion_failed"], result.output
 
 
+def test_the_matrix_has_each_harness_and_level_of_t1_in_groups_of_three(project):
+    assert project.run("plan", SUITE, "--tier", "t1,matrix", "--shards", 4, "--out", "plan.json").code == 0
+    trials = read_plan(project.path / "plan.json").trials
+    t1, matrix = (
+        {(x.cell.column, x.skip) for x in trials if x.cell.tier == tier and not x.cell.baseline}
+        for tier in ("t1", "matrix")
+    )
+    assert matrix == t1
+    groups = together(each for each in trials if each.cell.tier == "matrix" and not each.skip)
+    assert [(len(group), len({each.shard for each in group})) for group in groups] == 44 * [(3, 1)]
+
+
 def test_the_lock_file_names_no_registry():
     assert "://" not in (SUITE / "sandbox/fixtures/next/package-lock.json").read_text()
 
@@ -83,7 +97,7 @@ def test_all_of_t1(project, agent_clis):
 
 
 @pytest.mark.full
-@pytest.mark.timeout(3600)
+@pytest.mark.timeout(7200)
 def test_the_matrix_scores_everything(project, agent_clis):
     jobs = green(project, "--tier", "sdlc,matrix,bench")
-    assert [job["score"] for job in jobs if job["tier"] == "matrix"] == 18 * [1]
+    assert [job["score"] for job in jobs if job["tier"] == "matrix"] == 132 * [1]

@@ -12,10 +12,12 @@ from dynobox.engine.planning import Project
 from dynobox.engine.retries import Results, with_retries
 from dynobox.engine.scheduler import schedule
 from dynobox.plan.budgets import evenly
-from dynobox.records.plan import PlannedTier, PlannedTrial, Skip
-from dynobox.records.results import TrialResult
+from dynobox.records.plan import PlannedTier, PlannedTrial, Skip, together
+from dynobox.records.results import TrialResult, unjudged
+from dynobox.records.status import Status
 from dynobox.trial.result import run_trial
 from dynobox.trial.runtime import Runtime
+from dynobox.trial.siblings import Siblings
 
 if TYPE_CHECKING:
     from dynobox.engine.early import EarlyStops
@@ -37,6 +39,8 @@ class TierRun:
         self._jobs = min(filter(None, (jobs, tier.concurrency)), default=os.cpu_count() or 1)
         self._runtime = replace(runtime, conditions=replace(runtime.conditions, concurrency=self._jobs))
         self._budget = _budget(tier, ledger)
+        groups = together(each for each in ledger.due if each.group and each.cell.tier == tier.name)
+        self._groups = {group[0].group: [each.id for each in group] for group in groups}
 
     def results(self, trials: Sequence[PlannedTrial]) -> Results:
         """One for each trial, as it ends."""
@@ -49,11 +53,21 @@ class TierRun:
 
     def _round(self, trials: Sequence[PlannedTrial]) -> Results:
         runtime, ledger = self._runtime, self._ledger
-        ends = schedule(
-            trials, self._run, self._started, self._jobs, runtime.stop, self._budget, self._refusal
-        )
+        due, siblings = {each.id for each in trials}, dict[str, Siblings]()
+        for group in self._groups.values():
+            siblings |= dict.fromkeys(group, Siblings(group, runtime.scratch))
+
+        def run(trial: PlannedTrial) -> TrialResult:
+            if absent := [each for each in self._groups.get(trial.group, ()) if each not in due]:
+                why = f"it cannot run without its sibling {absent[0]}, whose earlier failure stands"
+                return unjudged(trial, Status.INTERRUPTED, why=why)
+            return run_trial(trial, self._project.scenario(trial.cell), runtime, siblings.get(trial.id))
+
+        ends = schedule(trials, run, self._started, self._jobs, runtime.stop, self._budget, self._refusal)
         with closing(ends):
             for ended in ends:
+                if ended.trial in siblings:
+                    siblings[ended.trial].end(ended, stopped=bool(runtime.stop.requested))
                 yield replace(
                     ended,
                     plan=self._project.plan.id,
@@ -62,12 +76,10 @@ class TierRun:
                     conditions=ended.conditions if ended.conditions.runner else runtime.conditions,
                 )
 
-    def _run(self, trial: PlannedTrial) -> TrialResult:
-        return run_trial(trial, self._project.scenario(trial.cell), self._runtime)
-
     def _refusal(self, trial: PlannedTrial) -> Skip | None:
         decided = self._stops.refusal(trial) if self._stops else None
-        return decided or (self._budget.refusal(trial) if self._budget else None)
+        count = len(self._groups.get(trial.group, ())) or 1
+        return decided or (self._budget.refusal(trial, count) if self._budget else None)
 
 
 def _budget(tier: PlannedTier, ledger: Ledger) -> Budget | None:

@@ -6,7 +6,6 @@ from typing import Any
 
 from dynobox.assertions.base import Assertion
 from dynobox.assertions.families.implicit import AnswersFit, RunCasesPass, RunExits, RunPrints, StepExpects
-from dynobox.assertions.families.siblings import Overlapped
 from dynobox.assertions.registry import TYPES, of_family
 from dynobox.records.plan import Cell
 from dynobox.redaction.secrets import Secrets
@@ -76,6 +75,8 @@ def claims_of(scenario: Scenario, cell: Cell) -> tuple[Assertion, ...]:
     claims, given = [], set[str]()
     named = list(_claims(scenario, scripted=not cell.live))
     if named and cell.siblings:  # by itself it would pass a trial that checks nothing
+        from dynobox.assertions.families.siblings import Overlapped
+
         named.append(("siblings", Overlapped.model_construct().at(scenario.source)))
     for name, claim in named:
         if claim.id is None or claim.id in given:  # a variant may use an id that the scenario has

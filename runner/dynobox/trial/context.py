@@ -108,6 +108,7 @@ class Context:
         self.variables = {
             "DYNOBOX_WORKDIR": str(dirs.work),
             "DYNOBOX_TRIAL_DIR": str(dirs.root),
+            "DYNOBOX_SHARED_DIR": str(dirs.shared or dirs.root),
             "DYNOBOX_SCENARIO_DIR": self.folder,
             "DYNOBOX_SUITE_DIR": str(runtime.suite.directory),
             "DYNOBOX_HARNESS": cell.harness or "",

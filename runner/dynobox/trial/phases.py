@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from functools import partial
 
 from dynobox.instruments.base import Instrument, Phase
@@ -25,14 +25,16 @@ from dynobox.trial.prep import prepare
 from dynobox.trial.program import choose_program
 from dynobox.trial.project import copy_project, wire_project
 from dynobox.trial.requirements import check_requirements
+from dynobox.trial.siblings import Siblings
 from dynobox.trial.skills import stage_skills
 from dynobox.trial.steps import milliseconds_since, run_steps
-from dynobox.trial.workspace import copy_fixtures, make_worktree
+from dynobox.trial.workspace import copy_fixtures
+from dynobox.trial.worktrees import make_worktree
 
 
 class Phases:
-    def __init__(self, trial: Context) -> None:
-        self._trial = trial
+    def __init__(self, trial: Context, siblings: Siblings | None = None) -> None:
+        self._trial, self._siblings = trial, siblings
         self._instruments: list[Instrument] = []
         self._plugins = plugins_of(trial)
         self.launched = False
@@ -134,7 +136,9 @@ class Phases:
             project = copy_project(trial, source) if source else None
         copy_fixtures(trial, fixtures)
         stage_skills(trial)
-        if trial.scenario.workspace == "worktree":
+        if self._siblings:
+            self._siblings.join_repository(trial)
+        elif trial.scenario.workspace == "worktree":
             make_worktree(trial)
         return project
 
@@ -165,8 +169,9 @@ class Phases:
 
     def _collect(self, *phases: Phase) -> None:
         for phase in phases:
-            for instrument in self._instruments:
-                self._ask(instrument, phase)
+            with self._siblings.in_step(self._trial, phase) if self._siblings else nullcontext():
+                for instrument in self._instruments:
+                    self._ask(instrument, phase)
 
     def _ask(self, instrument: Instrument, phase: Phase) -> None:
         for recording in instrument.collect(phase):

@@ -34,6 +34,7 @@ from dynobox.trial.outage import require_provider
 from dynobox.trial.phases import Phases
 from dynobox.trial.requirements import breaks_promise
 from dynobox.trial.runtime import Runtime
+from dynobox.trial.siblings import Siblings
 from dynobox.trial.steps import milliseconds_since
 from dynobox.trial.workspace import fresh_dirs
 
@@ -51,7 +52,9 @@ _NOT_TEXT = {
 }
 
 
-def run_trial(planned: PlannedTrial, scenario: Scenario, runtime: Runtime) -> TrialResult:
+def run_trial(
+    planned: PlannedTrial, scenario: Scenario, runtime: Runtime, siblings: Siblings | None = None
+) -> TrialResult:
     """Never raises: a fault of any kind costs this trial, not the run."""
     began = time.monotonic()
     try:
@@ -61,9 +64,9 @@ def run_trial(planned: PlannedTrial, scenario: Scenario, runtime: Runtime) -> Tr
         return _faulted(planned, skip)
     try:
         try:
-            result = _attempt(planned, scenario, runtime, retry_of=None)
+            result = _attempt(planned, scenario, runtime, siblings, retry_of=None)
         except DiedEarly as death:
-            result = _attempt(planned, scenario, runtime, retry_of=death)
+            result = _attempt(planned, scenario, runtime, siblings, retry_of=death)
     except ANY_FAULT as error:
         result = _redacted(
             _faulted(planned, _unexpected(error, runtime)), run_secrets(runtime) | scenario.secrets
@@ -72,13 +75,17 @@ def run_trial(planned: PlannedTrial, scenario: Scenario, runtime: Runtime) -> Tr
 
 
 def _attempt(
-    planned: PlannedTrial, scenario: Scenario, runtime: Runtime, retry_of: DiedEarly | None
+    planned: PlannedTrial,
+    scenario: Scenario,
+    runtime: Runtime,
+    siblings: Siblings | None,
+    retry_of: DiedEarly | None,
 ) -> TrialResult:
-    with fresh_dirs(runtime.scratch) as dirs:
+    with fresh_dirs(runtime.scratch, siblings.folder() if siblings else None) as dirs:
         trial = Context(planned, scenario, dirs, runtime)
         if retry_of:
             trial.warn(f"retried once, since it ended before its first model request: {retry_of}")
-        phases, persona = Phases(trial), None
+        phases, persona = Phases(trial, siblings), None
         try:
             persona = Persona(trial) if trial.scenario.user.persona else None
             phases.run(persona)
@@ -91,7 +98,7 @@ def _attempt(
             )
             result = TrialResult(planned.id, planned.cell, planned.iteration, status, claims)
         except TrialFault as fault:
-            if isinstance(fault, DiedEarly) and not retry_of:
+            if isinstance(fault, DiedEarly) and not (retry_of or siblings):  # they are over by now
                 raise
             result = _faulted(planned, fault, trial)
             if isinstance(fault, Skipped) and phases.launched:

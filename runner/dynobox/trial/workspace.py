@@ -9,37 +9,25 @@ from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from dynobox.logs import tail
 from dynobox.records.errors import SetupFailed
 from dynobox.records.wiring import TrialDirs
 from dynobox.store.duties import note_of
 from dynobox.trial.context import Context
 
 GIT_CONFIG = "[user]\n\tname = dynobox\n\temail = dynobox@localhost\n[init]\n\tdefaultBranch = main\n"
-# The files stay where they are, so that those which git ignores (node_modules) are in the worktree too.
-_SCRIPT = """set -e
-[ -e .git ] || git init -q
-git add -A
-git commit -q --allow-empty --no-verify -m 'Start of the trial'
-mkdir ../repository
-mv .git ../repository/
-git -C ../repository reset -q --hard
-git -C ../repository worktree add -q --no-checkout -b trial ../private/work
-mv ../private/work/.git .
-git worktree repair 2>/dev/null
-git reset -q
-"""
 
 
 @contextmanager
-def fresh_dirs(scratch: Path) -> Iterator[TrialDirs]:
+def fresh_dirs(scratch: Path, shared: Path | None = None) -> Iterator[TrialDirs]:
     root = Path(tempfile.mkdtemp(dir=scratch, prefix=""))
     try:
         folders = {name: root / name for name in ("work", "home", "tmp", "logs", "private")}
         for folder in folders.values():
             folder.mkdir()
         (folders["home"] / ".gitconfig").write_text(GIT_CONFIG)
-        yield TrialDirs(root, **folders)
+        if shared:  # as on one machine, where tools that keep their state in TMPDIR may collide
+            folders["tmp"] = shared / "tmp"
+        yield TrialDirs(root, **folders, shared=shared)
     finally:
         if os.path.exists(note_of(root)):
             _leave_for_clean(root)
@@ -122,12 +110,3 @@ def copy_into(source: Path, target: Path, *, follow: bool = False, withheld: Con
             shutil.copyfile(origin, copy)
             os.chmod(copy, stat.S_IMODE(info.st_mode) | stat.S_IWUSR)
             os.utime(copy, ns=(info.st_atime_ns, info.st_mtime_ns))
-
-
-def make_worktree(trial: Context) -> None:
-    if (trial.dirs.work / ".git").is_file():
-        raise SetupFailed("workspace: worktree cannot start from a fixture whose .git points elsewhere")
-    argv = (trial.site.shell(), "-c", _SCRIPT)
-    ran = trial.run_argv("(make the worktree)", argv, "setup.log", trial.env())
-    if ran.exit_code != 0:
-        raise SetupFailed(f"the worktree could not be made:\n{tail(ran.stderr)}")

@@ -3,7 +3,7 @@ scenarios:
   - id: task
     name: ${task} (${mode})
     tags: [workload, "${mode}"]
-    cases:
+    cases:   # No two have the same page, so a request that reaches a sibling's server fails.
       - id: page
         vars:
           task: add a page
@@ -12,7 +12,7 @@ scenarios:
           where: The dev server is at ${DYNOBOX_URL_WEB}.
           url: ${DYNOBOX_URL_WEB}
           page: about
-          source: &about |
+          source: |
             export default function About() {
               return <h1>About us</h1>;
             }
@@ -36,12 +36,15 @@ scenarios:
         vars:
           task: add a page
           mode: url
-          ask: Add the page app/about/page.js with the heading "About us".
+          ask: Add the page app/contact/page.js with the heading "Write to us".
           where: Find out where the dev server is; AGENTS.md says how.
           url: $(paddock url web)
-          page: about
-          source: *about
-          shows: About us
+          page: contact
+          source: |
+            export default function Contact() {
+              return <h1>Write to us</h1>;
+            }
+          shows: Write to us
     prompt: |
       Install vendor/stamp-1.0.0.tgz with `npm install --offline`. ${ask}
       Then check with curl that the running dev server shows it. ${where}
@@ -49,6 +52,8 @@ scenarios:
     fixtures: ../fixtures/next
     prep:
       - npm ci --no-audit --no-fund
+      # Two thirds of the files, which each trial would copy and nothing reads.
+      - find node_modules -type f '(' -name '*.map' -o -name '*.d.ts' -o -name '*.md' ')' -delete
       - npm pack ./vendor/stamp --pack-destination vendor
     workspace: worktree
     services:

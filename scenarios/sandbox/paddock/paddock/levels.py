@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from paddock.guest import bubblewrap
-from paddock.project import PROGRAM, Project, find, log
+from paddock.project import PROGRAM, Project, find, log, main_repository
 
 DENIAL = (
     "Commands do not run on this host. Call the `run` tool of the paddock MCP server with the same command."
@@ -53,7 +53,9 @@ def cut(project: Project, name: str) -> Path:
     """The orchestrator's worktree for one task, with the packages that the checkout has installed."""
     tree = project.root / ".tasks" / name
     if not tree.exists():
-        subprocess.run(["git", "worktree", "add", "-q", "-b", name, tree], cwd=project.root, check=True)
+        turn = ["flock", str(main_repository(project.root) / ".git")]  # git trips over a half-made worktree
+        add = ["git", "worktree", "add", "-q", "-b", name, str(tree)]
+        subprocess.run([*turn, *add], cwd=project.root, check=True)
         for ignored in project.config.get("carry", []):
             subprocess.run(["cp", "-al", project.root / ignored, tree], check=True)
     return tree
