@@ -131,6 +131,22 @@ def test_a_second_signal_leaves_the_rest_to_clean_and_no_secret_on_disk(project)
     assert (said(project, "a"), left(project)) == (["first", "last"], [])
 
 
+@pytest.mark.full
+def test_the_agents_session_is_not_left_with_a_secret_and_a_login_is(project):
+    talks = {
+        **EVERY_PHASE[-1],
+        "env": {"me": "a"},
+        "passEnv": ["API_TOKEN"],
+        "setup": ["echo $API_TOKEN > ~/login.json"],
+        "script": [{"shell": f"echo $API_TOKEN > ~/session.jsonl; {HOLD}"}],
+        "teardown": [say("first"), UNTIL_GO],
+    }
+    hurry(project, hold(project, [talks], env=PASSED))
+    files = filter(lambda each: each.is_file(), project.scratch.rglob("*"))
+    assert [each.name for each in files if SECRET in each.read_text()] == ["login.json"]
+    assert project.run("clean", "--forget").code == 0
+
+
 def test_after_sigkill_clean_finishes_what_was_noted_and_nothing_planted(project):
     process = hold(project, [scenario("a", services=service())])
     assert (project.run("clean").stdout, said(project, "a")) == ("nothing to remove\n", [])  # the run lives

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from decimal import Decimal
-from time import monotonic
+from time import monotonic, time
 
 from dynobox.harnesses.common.traced import with_trace
 from dynobox.instruments.base import Instrument
@@ -52,7 +52,7 @@ class Agent:
 
     def run(self) -> None:
         self._cool_down()
-        self._began = monotonic()
+        self._began, self._trial.duties.agent_began = monotonic(), time()
         self._conversation.run()
         last = self._last = self._conversation.starts[-1]
         self._task, self._wiring = last.task, last.wiring

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from dynobox.backends.host import HostBackend
 from dynobox.redaction.names import is_secret_name, without_credentials
 from dynobox.store.duties import Borrowed, Duty, Note, NoteFile, check_of, note_of
+from dynobox.trial.sessions import remove_sessions
 
 if TYPE_CHECKING:
     from dynobox.trial.context import Context
@@ -19,6 +20,7 @@ class Duties:
         self._owed: dict[str, Duty] = {}
         self._file: NoteFile | None = None
         self._unnoted: OSError | None = None
+        self.agent_began: float | None = None  # by the clock of the files
 
     @property
     def had_any(self) -> bool:
@@ -46,6 +48,9 @@ class Duties:
         """Warns of what is left."""
         if self._file:
             self._file.close()
+        trial = self._trial
+        if self._owed and self.agent_began and trial.was_given_secret:  # its folder stays, for `clean`
+            remove_sessions(trial.dirs.home, self.agent_began, trial.secrets)
         for duty in reversed(self._owed.values()):
             if self._unnoted:
                 advice = f"`dynobox clean` will not know of it ({self._unnoted})"
@@ -53,7 +58,8 @@ class Duties:
                 advice = f"`dynobox clean` can only name it, since {duty.obstacle}"
             else:
                 advice = "run `dynobox clean` to finish it"
-            self._trial.warn("\n".join((f"{duty.what} was not finished; {advice}:", *duty.commands)))
+            listed = "".join(f"\n$ {each}" for each in duty.commands)
+            trial.warn(f"{duty.what} was not finished; {advice}:{listed}")
 
     def _note(self) -> Note:
         trial = self._trial
