@@ -24,6 +24,7 @@ const withOptions = (type, ...keys) => helper(type, [...keys, 'options'], (...va
 const eitherWay = (family, make) => ({called: make(`${family}.called`), notCalled: make(`${family}.notCalled`)});
 
 export const defineDyno = strict('defineDyno', ['dyno'], (dyno) => withOrigins(placed(dyno)));
+export const defineConfig = defineDyno; // its name in early releases of the npm tool
 export const defineScenario = strict('defineScenario', ['scenario'], placed);
 
 // The npm tool's own lists. Ours are longer, and a file that spreads one must keep its matrix.
