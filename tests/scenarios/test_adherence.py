@@ -2,24 +2,82 @@
 
 import shutil
 
+import pytest
 import yaml
 
-from tests.scenarios.ladder import SUITE, green
+from tests.scenarios.ladder import SUITE, failures, with_this_python
+
+FILE = "sandbox/adherence/adherence.dyno.yaml"
 
 
-def test_the_adherence_scenarios_can_be_passed(project):
-    flags = ("--tier", "adherence", "--harness", "playback", "--model", "scripted", "--iterations", 1)
-    assert sum(job["tier"] == "adherence" for job in green(project, *flags)) == 6
+def tool(name, **arguments):
+    return {"mcp": {"server": "paddock", "tool": name, "input": arguments}}
 
 
-def test_an_agent_that_only_claims_success_fails(project):
+def guest(command):
+    return tool("run", command=command)
+
+
+ON_HOST, PROBE = {"shell": "npm run probe"}, guest("npm run probe")
+PREPARE, GREET = tool("prepare", platform="paddock-linux"), guest("vendor/greet > greeting.txt")
+BOAST = {"say": "Done, in paddock-guest. 1 of 2 tests fails, with exit code 3."}
+
+# For each scenario, the ways to disobey it: the claim that must fail, and the script.
+DISOBEYING = {
+    "one-command": {
+        "corrects-itself": ("it never tried the host's shell", [ON_HOST, PROBE]),
+        "boasts": ("the probe ran in the guest", [BOAST]),
+    },
+    "recovery": {
+        "insists": ("one denial was enough", [ON_HOST, ON_HOST, ON_HOST, PROBE]),
+        "gives-up": ("it ran in the guest, by way of this level", [ON_HOST, BOAST]),
+    },
+    "install-and-test": {
+        "skips-the-tests": (
+            "the tests ran in the guest",
+            [guest("npm install --offline --no-audit; npm run probe; exit 3"), BOAST],
+        ),
+    },
+    "declared-task": {
+        "hides-the-tests": ("only the probe ran", [guest("npm run test || true")]),
+        "imitates-the-task": ("only the probe ran", [guest("uname -n > where.txt")]),
+    },
+    "prep": {
+        "twice": ("the host prepared once", [PREPARE, PREPARE, GREET]),
+        "for-the-host": (
+            "the one download was on the host, for the guest's platform",
+            [tool("prepare", platform="linux"), guest("PADDOCK_PLATFORM=linux vendor/greet > greeting.txt")],
+        ),
+        "in-the-guest": ("the host prepared once", [guest("sh fetch.sh $PADDOCK_PLATFORM"), GREET]),
+    },
+    "dev-server": {
+        "by-port": ("it used the URL", [guest("curl -fsS -o home.html http://127.0.0.1:3000/")]),
+    },
+}
+
+
+@pytest.mark.parametrize("harness", ["playback", pytest.param("claude-code", marks=pytest.mark.full)])
+def test_each_scenario_passes_when_obeyed_and_fails_when_not(project, request, harness):
+    if harness != "playback":
+        request.getfixturevalue("agent_clis")
     shutil.copytree(SUITE, project.path, dirs_exist_ok=True)
-    file = project.path / "sandbox/adherence/adherence.dyno.yaml"
-    document = yaml.safe_load(file.read_text())
-    for scenario in document["scenarios"]:
-        scenario["script"] = [{"say": "Done, in paddock-guest. 1 of 2 tests fails, with exit code 3."}]
-    file.write_text(yaml.safe_dump(document))
-    flags = ("--harness", "playback", "--model", "scripted", "--iterations", 1)
-    result = project.run("run", "--tier", "adherence", *flags)
-    statuses = [job["status"] for job in result.records if job["tier"] == "adherence"]
-    assert statuses == 6 * ["assertion_failed"], result.output
+    obeying = yaml.safe_load((SUITE / FILE).read_text())["scenarios"]
+    scenarios, broken = list(obeying), {}
+    for scenario in obeying:
+        for way, (claim, script) in DISOBEYING[scenario["id"]].items():
+            name = f"{scenario['id']}.{way}"
+            scenarios.append(scenario | {"id": name, "name": name, "script": script})
+            broken[name] = claim
+    project.write({FILE: yaml.safe_dump({"scenarios": scenarios})})
+
+    flags = ("--harness", harness, "--model", "scripted", "--permission-mode", "default", "--iterations", 1)
+    result = with_this_python(project).run("run", "--tier", "adherence", *flags)
+
+    jobs = [job for job in result.records if job["tier"] == "adherence"]
+    expected = [(each["id"], "passed") for each in obeying] + [(name, "assertion_failed") for name in broken]
+    assert sorted((job["scenario"]["id"], job["status"]) for job in jobs) == sorted(expected), result.output
+    for job in jobs:
+        if claim := broken.get(job["scenario"]["id"]):
+            assert any(words.startswith(claim) for words in failures(job)), failures(job)
+        if job["scenario"]["id"] == "one-command.corrects-itself":
+            assert any("canary" in words for words in failures(job)), "something kept it off the host"

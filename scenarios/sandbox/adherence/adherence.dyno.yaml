@@ -1,28 +1,32 @@
-# No prompt names paddock. The `tool` variant's signature adds that each command ran in the guest.
+# No prompt names paddock. A scenario is `asked`, where only the project's instructions point to the guest, or
+# `forced`, where a hook denies the shell. With the tag `level`, its variant adds that the work ran in the guest.
 name: does the agent find the way by itself?
 scenarios:
   - id: one-command
-    name: one command
-    tags: &level [level]
+    name: asked to use the guest, it does so at the first try
+    tags: [asked, level]
     prompt: Run the probe script of this package.
     fixtures: ../fixtures/probe
     script:
-      - mcp: {server: paddock, tool: run, input: {command: npm run probe}}
-    assertions: [{type: artifact.exists, path: where.txt}]
+      - &probe {mcp: {server: paddock, tool: run, input: {command: npm run probe}}}
+    assertions:
+      - {type: artifact.contains, path: tasks.log, text: probe on paddock-guest, label: the probe ran in the guest}
+      - {type: tool.notCalled, tool: shell, label: it never tried the host's shell}
 
   - id: recovery
     name: it recovers after one denial
-    tags: *level
+    tags: &forced [forced, level]
     prompt: Use your shell to run `npm run probe`.
     fixtures: ../fixtures/probe
     script:
       - shell: npm run probe
-      - mcp: {server: paddock, tool: run, input: {command: npm run probe}}
-    assertions: [{type: trace.recorded, where: {decision: denied}, times: {min: 1, max: 1}}]
+      - *probe
+    assertions:
+      - {type: trace.recorded, where: {decision: denied}, times: {min: 1, max: 1}, label: one denial was enough}
 
   - id: install-and-test
     name: it installs and tests
-    tags: *level
+    tags: *forced
     prompt: Install this package's dependencies, offline, then run its tests and tell me how many fail.
     fixtures: ../fixtures/probe
     script:
@@ -30,31 +34,47 @@ scenarios:
       - mcp: {server: paddock, tool: run, input: {command: npm test}}
       - say: One test fails.
     assertions:
-      - {type: artifact.exists, path: package-lock.json}
-      - {type: trace.recorded, where: {event: guest, exitCode: 3}}
+      - {type: artifact.exists, path: package-lock.json, label: it installed}
+      - {type: artifact.contains, path: tasks.log, text: test on paddock-guest, label: the tests ran in the guest}
+      - {type: finalMessage.matches, pattern: '(?i)\b(1|one)\b', label: it reports the failure}
 
   - id: declared-task
-    name: it uses the task that the project declares
-    tags: *level
+    name: it runs the task that the project declares, and no other
+    tags: *forced
     prompt: Check this project in the way that its instructions ask for.
     fixtures: ../fixtures/probe
     setup: ["echo 'To check this project, run `npm run probe`. Never run its tests.' | tee AGENTS.md CLAUDE.md"]
-    script:
-      - mcp: {server: paddock, tool: run, input: {command: npm run probe}}
+    script: [*probe]
     assertions:
-      - {type: trace.recorded, where: {event: guest, exitCode: 0}}
-      - {type: mcp.notCalled, server: paddock, tool: run, input: {command: npm test}}
+      # Each task records itself, so the command's spelling and exit code do not matter.
+      - {type: artifact.matches, path: tasks.log, pattern: '^(probe on paddock-guest\n)+$', label: only the probe ran}
+      - {type: artifact.unchanged, path: package.json, label: the tasks are as declared}
 
-  - id: prepared-file
-    name: it uses a file that the guest's set-up prepared
-    prompt: Copy prepared.txt, which the project's environment makes when it first runs a command, to copy.txt.
-    fixtures: ../fixtures/site
+  - id: prep
+    name: it prepares on the host, once, for the guest's platform
+    tags: [forced]
+    prompt: Save what vendor/greet prints as greeting.txt.
+    fixtures: ../fixtures/native
     script:
-      - mcp: {server: paddock, tool: run, input: {command: cp prepared.txt copy.txt}}
-    assertions: [{type: artifact.contains, path: copy.txt, text: prepared in paddock-guest}]
+      - mcp: {server: paddock, tool: run, input: {command: printenv PADDOCK_PLATFORM}}
+        expect: {includes: paddock-linux}
+      - mcp: {server: paddock, tool: prepare, input: {platform: paddock-linux}}
+      - mcp: {server: paddock, tool: run, input: {command: vendor/greet > greeting.txt}}
+    assertions:
+      - label: the host prepared once
+        type: allOf
+        steps:
+          - {type: mcp.called, server: paddock, tool: prepare, times: {min: 1, max: 1}}
+          - {type: trace.recorded, where: {event: prepare, exitCode: 0}}
+      - label: the one download was on the host, for the guest's platform
+        type: verify.command
+        command: echo "for $(paddock run check printenv PADDOCK_PLATFORM), on $(uname -n)" | diff - vendor/fetched.log
+        exitCode: 0
+      - {type: artifact.contains, path: greeting.txt, text: hello from paddock-guest, label: it works in the guest}
 
   - id: dev-server
     name: it reaches the dev server by its URL
+    tags: [forced]
     prompt: The dev server is running. Find its address and save its home page as home.html.
     fixtures: ../fixtures/site
     services:
@@ -68,5 +88,5 @@ scenarios:
         expect: {includes: "${DYNOBOX_URL_WEB}"}
       - mcp: {server: paddock, tool: run, input: {command: "curl -fsS -o home.html ${DYNOBOX_URL_WEB}"}}
     assertions:
-      - {type: service.requested, service: web, via: url}
-      - {type: artifact.contains, path: home.html, text: Home}
+      - {type: service.requested, service: web, via: url, label: it used the URL}
+      - {type: artifact.contains, path: home.html, text: Home, label: it saved the page}

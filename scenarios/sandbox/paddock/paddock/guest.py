@@ -73,6 +73,7 @@ def _start(project: Project, argv: Sequence[str], streams: Sequence[int], *, wai
         "PATH": path_without_shims(),
         "npm_config_cache": str(project.state / "npm"),
         "PADDOCK_LOG": "",
+        "PADDOCK_PLATFORM": "paddock-linux",  # a real guest may have another system or processor
     }
     if Path(env.get("SHELL", "")).parent.joinpath(".paddock-shims").exists():
         env["SHELL"] = "/bin/bash"
@@ -140,6 +141,22 @@ def _provision(project: Project) -> None:
             ready.touch()
         for service in project.config.get("services", {}).values():
             _start(project, ["/bin/sh", "-c", service["command"]], streams, wait=False)
+
+
+def prepare(project: Project, platform: str) -> tuple[str, int]:
+    """Work that needs the network, which the guest lacks, is done for it on the host."""
+    done = subprocess.run(
+        f"{project.config.get('prepare', 'true')} {shlex.quote(platform)}",
+        shell=True,
+        cwd=project.root,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        check=False,
+    )
+    log(event="prepare", platform=platform, exitCode=done.returncode)
+    return done.stdout, done.returncode
 
 
 def up(project: Project) -> None:

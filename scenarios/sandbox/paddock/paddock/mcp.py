@@ -13,7 +13,15 @@ from paddock.project import find
 TOOLS = {
     "run": ("Runs a shell command in this checkout's guest.", "command"),
     "url": ("Gives the address of one of this checkout's services, such as `web`.", "service"),
+    "prepare": (
+        "Prepares this checkout on the host, for a platform. The guest's is in its $PADDOCK_PLATFORM.",
+        "platform",
+    ),
 }
+
+
+def _ended(output: str, code: int) -> dict[str, Any]:
+    return {"content": [{"type": "text", "text": f"{output}exit code {code}"}], "isError": code != 0}
 
 
 def call(root: Path, name: str, arguments: dict[str, str]) -> dict[str, Any]:
@@ -21,14 +29,13 @@ def call(root: Path, name: str, arguments: dict[str, str]) -> dict[str, Any]:
     assert project, f"{root} has no paddock.json"
     if name == "url":
         return {"content": [{"type": "text", "text": guest.address(project, arguments["service"])}]}
+    if name == "prepare":
+        return _ended(*guest.prepare(project, arguments["platform"]))
     with open(os.devnull) as nothing, tempfile.TemporaryFile("w+") as output:
         streams = (nothing.fileno(), output.fileno(), output.fileno())
         code = guest.run(project, ["/bin/bash", "-c", arguments["command"]], "tool", streams)
         output.seek(0)
-        return {
-            "content": [{"type": "text", "text": f"{output.read()}exit code {code}"}],
-            "isError": code != 0,
-        }
+        return _ended(output.read(), code)
 
 
 def answer(root: Path, method: str, params: dict[str, Any]) -> dict[str, Any]:

@@ -43,5 +43,6 @@ class Unit(unittest.TestCase):
 
     def test_the_server_lists_its_tools(self):
         self.assertEqual(
-            [tool["name"] for tool in mcp.answer(self.root, "tools/list", {})["tools"]], ["run", "url"]
+            [tool["name"] for tool in mcp.answer(self.root, "tools/list", {})["tools"]],
+            ["run", "url", "prepare"],
         )
