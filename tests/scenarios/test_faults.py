@@ -40,6 +40,9 @@ def scenario_of(fault):
     return fault.partition(".")[0]
 
 
+SCENARIOS = sorted(set(map(scenario_of, FAULTS)))
+
+
 def run_faults(project, patches):
     """One run for all, so that the waits overlap: each patch is a variant, with its own copy of paddock."""
     direct = yaml.safe_load((SUITE / "dynobox.yaml").read_text())["variants"]["direct"]
@@ -63,26 +66,36 @@ def run_faults(project, patches):
     return with_this_python(project).run("run", "--jobs", 6)
 
 
+# The second versions hide deeper in their scenarios, and so cost more to reach.
+@pytest.fixture(scope="module", params=[1, pytest.param(2, marks=pytest.mark.full)])
+def version(request):
+    return request.param
+
+
 @pytest.fixture(scope="module")
-def faulty(tmp_path_factory):
-    return run_faults(Project(tmp_path_factory.mktemp("faults")), sorted(PATCHES.iterdir()))
+def faulty(tmp_path_factory, version):
+    return run_faults(Project(tmp_path_factory.mktemp("faults")), sorted(PATCHES.glob(f"*.{version}.patch")))
 
 
 def test_the_daemon_tier_is_green_without_a_fault(project):
     jobs = green(with_this_python(project), "--tier", "daemon", "--jobs", 4)
-    assert {job["scenario"]["id"] for job in jobs} > set(map(scenario_of, FAULTS))
+    assert {job["scenario"]["id"] for job in jobs} > set(SCENARIOS)
 
 
-def test_there_is_a_test_for_each_patch():
+def test_each_patch_applies_and_has_a_test(tmp_path):
     assert {patch.stem for patch in PATCHES.iterdir()} == set(FAULTS)
+    shutil.copytree(SUITE / "sandbox/paddock", tmp_path / "paddock")
+    for patch in PATCHES.iterdir():
+        subprocess.run(["git", "apply", "--check", patch], cwd=tmp_path, check=True)
 
 
 def test_no_fault_shows_in_the_unit_tier(faulty):
-    assert [job["status"] for job in faulty.records if job["tier"] == "unit"] == len(FAULTS) * ["passed"]
+    assert [job["status"] for job in faulty.records if job["tier"] == "unit"] == len(SCENARIOS) * ["passed"]
 
 
-@pytest.mark.parametrize("fault", FAULTS)
-def test_a_fault_is_caught_by_the_scenario_of_its_name(faulty, fault):
+@pytest.mark.parametrize("scenario", SCENARIOS)
+def test_a_fault_is_caught_by_the_scenario_of_its_name(faulty, version, scenario):
+    fault = f"{scenario}.{version}"
     (job,) = [each for each in faulty.records if each["variant"] == fault]
-    assert (job["scenario"]["id"], job["status"]) == (scenario_of(fault), "assertion_failed")
+    assert (job["scenario"]["id"], job["status"]) == (scenario, "assertion_failed")
     assert any(FAULTS[fault] in words for words in failures(job)), failures(job)
