@@ -65,9 +65,7 @@ variants:
       - >-
         echo 'Run every command with the `run` tool of the paddock MCP server, never with your own shell.'
         | tee -a AGENTS.md CLAUDE.md
-    assertions:
-      - *confined
-      - {type: instructions.loaded, path: CLAUDE.md, when: {harness: claude-code, model: scripted}}
+    assertions: [*confined]
   shims:
     <<: *paddock
     vars: {tree: ., via: shims}

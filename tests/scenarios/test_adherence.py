@@ -58,10 +58,13 @@ DISOBEYING = {
 
 @pytest.mark.parametrize("harness", ["playback", pytest.param("claude-code", marks=pytest.mark.full)])
 def test_each_scenario_passes_when_obeyed_and_fails_when_not(project, request, harness):
-    if harness != "playback":
-        request.getfixturevalue("agent_clis")
     shutil.copytree(SUITE, project.path, dirs_exist_ok=True)
     obeying = yaml.safe_load((SUITE / FILE).read_text())["scenarios"]
+    if harness == "claude-code":
+        request.getfixturevalue("agent_clis")
+        for scenario in obeying:
+            if "asked" in scenario["tags"]:  # only the scripted model shows that the request arrives
+                scenario["assertions"].append({"type": "instructions.loaded", "path": "CLAUDE.md"})
     scenarios, broken = list(obeying), {}
     for scenario in obeying:
         for way, (claim, script) in DISOBEYING[scenario["id"]].items():
