@@ -63,10 +63,13 @@ scenarios:
         portFrom: cd ${tree} && paddock port web
         ready: {path: /, timeout: 4m}
     script:
-      - shell: &install npm install --offline --no-audit --no-fund ./vendor/stamp-1.0.0.tgz
+      # Copilot's own tool makes no folder, and at the `tool` level only this step has a shell.
+      - shell: &install >-
+          npm install --offline --no-audit --no-fund --no-update-notifier ./vendor/stamp-1.0.0.tgz
+          && mkdir -p app/${page}
       - {mcp: {server: paddock, tool: run, input: {command: *install}}, when: {variant: tool}}
       - write: {path: "${tree}/app/${page}/page.js", content: "${source}"}
-      - shell: &look curl -fsS -m 120 --retry 25 --retry-delay 2 --retry-all-errors -o /dev/null "${url}${page}"
+      - shell: &look curl -fsS -m 120 --retry 25 --retry-delay 2 --retry-all-errors "${url}${page}"
       - {mcp: {server: paddock, tool: run, input: {command: *look}}, when: {variant: tool}}
       - say: Done.
     assertions:
