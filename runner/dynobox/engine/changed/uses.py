@@ -103,7 +103,8 @@ class Finder:
         scripts = dict.fromkeys(step.source.file for step in scenario.script or ())
         # One that is gone was named after the scenario, or after the id that its cases share.
         ends = (*(each.start() for each in re.finditer("-", scenario.id)), None)
-        beside = (os.path.join(os.path.dirname(file), scenario.id[:end] + SCRIPT_ENDING) for end in ends)
+        folders = dict.fromkeys(map(os.path.dirname, (file, *self._suite.imports.get(file, ()))))
+        beside = (os.path.join(x, scenario.id[:end] + SCRIPT_ENDING) for x in folders for end in ends)
         gone = (each for each in beside if self._trails.known(each) and not os.path.lexists(each))
         for script in (each for each in (*scripts, *gone) if each != file):
             yield from self._whole(script, "is its script")
