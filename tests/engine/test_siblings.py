@@ -69,6 +69,16 @@ def test_without_the_overlap_there_is_no_pass_and_no_wait(project):
     assert "not today" in result.job("skipped: beside c")["skip"]["reason"]
 
 
+def test_a_change_to_one_sibling_runs_them_all(project):
+    scenarios = {"pair": {"a": {"inputs": ["a.txt"]}, "b": {}}, "other": {"c": {}, "d": {}}}
+    files(project, scenarios).write({"a.txt": "1"})
+    for args in (["init"], ["add", "."], ["commit", "-m", "first"]):
+        project.git(*args)
+    result = project.write({"a.txt": "2"}).run("run", "--changed", "HEAD")
+    assert ended(result) == {"a": "passed", "b": "passed", "c": "unaffected", "d": "unaffected"}
+    assert result.code == 0
+
+
 def test_siblings_cannot_share_a_lock(project):
     result = files(project, {"pair": {"a": {"lock": "db"}, "b": {"lock": "db"}}}).run("run")
     assert result.code > 0
@@ -102,3 +112,14 @@ def test_a_budget_takes_a_group_whole_or_not_at_all(project):
     suite(project, "ab", "", siblings=True, iterations=2, budgetUsd=3.5)
     kinds = [(job["skip"] or {}).get("kind", job["status"]) for job in project.run("run").records]
     assert kinds == ["passed", "passed", "budget", "budget"]
+
+
+@pytest.mark.full
+def test_siblings_in_containers_share_the_repository(project, engine):
+    files(project, {"trio": {name: {"run": MEET, "env": {"NAME": name}, "timeout": "60s"} for name in "abc"}})
+    config = {
+        "backends": {engine.name: {"image": engine.image}},
+        "tiers": {"t": {"siblings": True, "backends": [engine.name]}},
+    }
+    result = project.write({"dynobox.yaml": json.dumps(config)}).run("run", env=engine.env)
+    assert ended(result) == dict.fromkeys("abc", "passed"), result.output
