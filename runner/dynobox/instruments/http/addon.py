@@ -100,7 +100,10 @@ class Dispatcher:
         """By now the body has arrived."""
         if "responder" in flow.metadata:
             ask, url = flow.metadata["responder"]
-            _answer(flow, await asyncio.wrap_future(ask(_for_handler(flow.request, url))))
+            answer, journal = ask(_for_handler(flow.request, url)), flow.metadata["journal"]
+            # At once, since the trial may read the journal before this loop has sent the answer.
+            answer.add_done_callback(lambda done: journal.amend(flow.id, status=done.result().status))
+            _answer(flow, await asyncio.wrap_future(answer))
 
     def http_connect_upstream(self, flow: http.HTTPFlow) -> None:
         upstream = self._clients[flow.client_conn.id].upstream
