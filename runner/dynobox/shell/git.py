@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 
-from dynobox.shell.words import Word
+from dynobox.shell.words import SPLIT, Word
 
 # These take no further verb, as `stash push` does.
 PLAIN_VERBS = frozenset(
@@ -57,7 +57,12 @@ def unaliased(
     at, known = verb_at(words), dict((*aliases, *aliases_in(words)))
     if at is None or words[at].text in VERBS or words[at].text not in known:
         return list(words)
-    return [*words[:at], *map(Word.literal, known[words[at].text].lstrip("!").split()), *words[at + 1 :]]
+    return [*words[:at], *map(_in_alias, known[words[at].text].lstrip("!").split()), *words[at + 1 :]]
+
+
+def _in_alias(text: str) -> Word:
+    """Whichever shell fills in an expansion, its value is split into words afterwards."""
+    return Word(text, SPLIT * len(text)) if "$" in text or "`" in text else Word.literal(text)
 
 
 def aliases_in(words: Sequence[Word]) -> list[tuple[str, str]]:

@@ -7,7 +7,7 @@ from dynobox.shell.limits import Allowance
 
 QUOTED, EXPANDED, SPLIT = "\0", "\1", "\2"
 
-_GLOB = re.compile(r"[*?(]|\[[^\[\]]+\]")
+_GLOB = re.compile(r"[*?(]|\[[!^]?\]?(?:\[:\w+:\]|[^\[\]])*(?<!\[)\]")
 _HOLE = re.compile(rf"[{EXPANDED}{SPLIT}]+|{_GLOB.pattern}")
 _KNOWN_FOLDER = re.compile(r"\$(?:HOME|PWD|\{HOME\}|\{PWD\}|\(pwd\))(?=/|$)")
 _FLAGS = re.compile(r"-[A-Za-z]*")

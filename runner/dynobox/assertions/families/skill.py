@@ -64,19 +64,23 @@ def _places(call: ToolCall) -> list[str]:
 
 
 def _other_places(call: ToolCall) -> list[str]:
-    """To write a path down, in a file, a to-do list or a command's description, is not to use it."""
-    notes = call.kind in ("write_file", "edit_file") or (call.kind == "unknown" and not call.doubt)
-    texts = () if notes or call.command else _texts(call.input)
-    return [each.replace("\\", "/") for each in (*_places(call), *texts)]
+    """To write a path down, to search for it or to pass it on to a subagent is not to use it."""
+    given: object = ()
+    if call.kind in ("read_file", "mcp") or (call.kind == "unknown" and call.doubt):
+        given = call.input
+    elif call.kind == "search_files":
+        given = [call.input.get(key) for key in ("glob", "include")]  # the files that it looks into
+    return [each.replace("\\", "/") for each in (*_places(call), *_texts(given))]
 
 
 def _refers(
-    call: ToolCall, name: str, meant: Sequence[Definition], places: Sequence[str], *, any_case: bool
+    call: ToolCall, name: str, meant: Sequence[Definition], places: Sequence[str], *, loosely: bool
 ) -> bool:
-    called, flags = call.skill or "", re.IGNORECASE if any_case else 0
+    called, flags = call.skill or "", re.IGNORECASE if loosely else 0
     if any(each.goes_by(called) for each in meant):
         return True
-    folders = [rf"\.(?:agents|claude|cursor)/skills/{re.escape(name)}"]
+    roots = "agents|claude|cursor" if loosely else "agents|claude"
+    folders = [rf"\.(?:{roots})/skills/{re.escape(name)}"]
     folders += (rf"skills/(?:[^\s/]+/)*{re.escape(each.name)}" for each in meant)
     file = re.compile(rf"(?:{'|'.join(folders)})/SKILL\.md(?![\w.-])", flags)
     return bool(re.fullmatch(rf"(?:.*:)?{re.escape(name)}", called, flags)) or any(map(file.search, places))
@@ -95,10 +99,10 @@ class SkillReferenced(Assertion):
     def _compare(self, call: ToolCall, defined: Sequence[Definition]) -> Candidate:
         name, text = filled(self.skill), call_text(call)
         meant = defined_as(name, defined)
-        if _refers(call, name, meant, _places(call), any_case=False):
+        if _refers(call, name, meant, _places(call), loosely=False):
             return Candidate(text, Fit(), 1)
-        if _refers(call, name, meant, _other_places(call), any_case=True):
-            # Whether `skill.md` is that file depends on the file system, so the call must have worked.
+        if _refers(call, name, meant, _other_places(call), loosely=True):
+            # Nothing is staged as `skill.md` or under `.cursor`, so the call must have worked.
             went_wrong = call.denied or (call.result and (call.result.is_error or call.result.exit_code))
             return Candidate(text, Fit("it names the skill loosely, and failed" if went_wrong else None), 3)
         if call.skill:

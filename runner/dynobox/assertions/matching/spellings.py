@@ -17,6 +17,7 @@ from dynobox.shell import git, programs
 from dynobox.shell.words import Word
 
 _SHORT_FLAGS = re.compile(r"-[A-Za-z]{1,5}")
+_FLAG = re.compile(r"-[\w-]+")
 _OPERATOR = re.compile(r"\|\|?|&&|;|[0-9&]?>>?|<")
 _SPANS_COMMANDS = re.compile(r"\\\||\[\|\]|&&|;")
 _NAME = re.compile(r"[\w-][\w./-]*(?<!\.)")
@@ -89,7 +90,7 @@ class Spelt:
         """A quoted word stays one argument, with its fixed start and end."""
         if word.splits or _HAS_SPACE.search(pattern):
             return True
-        if word.in_known_folder and "/" not in pattern:
+        if word.in_known_folder and _FLAG.fullmatch(pattern):
             return False
         head, tail = word.ends
         later = self.words[self.words.index(word) + 1 :]
