@@ -89,6 +89,48 @@ def test_a_stub_wins_over_a_skill_that_yaml_stages_also_after_prep(project):
     assert [job["status"] for job in result.records] == ["passed"] * 2, result.output
 
 
+def test_links_in_fixtures_stub_a_folder_and_never_lead_a_copy_out(project):
+    text = f"""
+        scenarios:
+          - name: folder
+            fixtures: folder
+            skills: [{SKILL}]
+            run: test "$(cat .{{agents,claude}}/skills/look-up/bin/[ab] | tr -dc a-z)" = stubrealstubreal
+          - {{name: out, fixtures: out, skills: [{SKILL}], run: "echo changed > {SKILL}/guide.md"}}
+          - {{name: lost, fixtures: lost, skills: [{SKILL}], run: "test -f {SKILL}/guide.md"}}
+    """
+    files = {f"{SKILL}/bin/a": "real", f"{SKILL}/bin/b": "real", "folder/stubs/a": "stub"}
+    project.write(FILES | files | {"a.dyno.yaml": text})
+    links = {
+        f"folder/{SKILL}/bin": "../../../stubs",
+        "out/.agents/skills": project.path / ".agents/skills",
+        "lost/.agents": "../.agents",
+    }
+    for name, to in links.items():
+        (project.path / name).parent.mkdir(parents=True, exist_ok=True)
+        (project.path / name).symlink_to(to)
+    result = project.run("run", "a.dyno.yaml")
+    assert [job["status"] for job in result.records] == ["passed"] * 3, result.output
+    assert (project.path / SKILL / "guide.md").read_text().strip() == "A guide."
+
+
+def test_a_failure_that_may_come_of_when_the_skill_is_staged_says_so(project):
+    text = """
+        import {artifact, defineDyno, verify} from '@dynobox/sdk';
+        export default defineDyno({
+          setup: ['find . -type f > before'],
+          scenarios: [
+            {name: 'snapshot', run: 'true', assertions: [verify.succeeds('! grep SKILL.md before')]},
+            {name: 'setup', run: 'true', setup: ['mkdir .agents']},
+            {name: 'other', run: 'true', assertions: [artifact.exists('a'), verify.succeeds('ls before')]},
+          ],
+        });
+    """
+    result = project.write(FILES | {f"{SKILL}/dyno/a.dyno.mjs": text}).run("run", f"{SKILL}/dyno/a.dyno.mjs")
+    told = {name: "skills/look-up/SKILL.md" in str(job["warnings"]) for name, (job,) in result.jobs.items()}
+    assert told == {"snapshot": True, "setup": True, "other": False}, result.output
+
+
 def test_the_command_line_takes_what_the_npm_tools_users_type(project):
     project.write({"a.dyno.yaml": "scenarios: [{id: a, name: one, run: 'true'}, {name: two, run: 'false'}]"})
     result = project.run("run", "--scenario", "scenario.a")

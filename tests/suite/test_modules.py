@@ -101,12 +101,15 @@ def test_a_gathered_scenario_keeps_its_paths_and_takes_the_file_keys_of_its_new_
         "all.dyno.mjs": module(
             "import two from './between/two.mjs';",
             "setup: ['outer'],"
-            "scenarios: [...two.scenarios, {...two.scenarios[0], name: 'off', fixtures: []}]",
+            "scenarios: [...two.scenarios, {...two.scenarios[0], name: 'off', fixtures: []},"
+            "{...two.scenarios[0], name: 'more', fixtures: [two.scenarios[0].fixtures, 'between']}]",
         ),
     }
     suite = suite_of(files, "all.dyno.mjs")
+    beside = str(suite.root.resolve() / "a b/fixtures")
     assert {each.name: (each.fixtures, each.setup) for each in suite.scenarios} == {
-        "default": (("a b/fixtures",), ("outer",)),
+        "default": ((beside,), ("outer",)),
+        "more": ((beside, "between"), ("outer",)),
         "named": (("a b/data",), ("outer",)),
         "off": ((), ("outer",)),
     }, suite.problems

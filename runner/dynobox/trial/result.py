@@ -35,6 +35,7 @@ from dynobox.trial.phases import Phases
 from dynobox.trial.requirements import breaks_promise
 from dynobox.trial.runtime import Runtime
 from dynobox.trial.siblings import Siblings
+from dynobox.trial.skills import order_hints
 from dynobox.trial.steps import milliseconds_since
 from dynobox.trial.workspace import fresh_dirs
 
@@ -105,6 +106,8 @@ def _attempt(
                 result = harm_before(fault, trial) or result
         except ANY_FAULT as error:
             result = _faulted(planned, _unexpected(error, runtime))
+        result = replace(result, setup=tuple(phases.setup))
+        trial.warnings += order_hints(trial, result)
         complaints = told(trial)
         if any(each.thing for each in planned.claims):
             result, complaints = _for_things(result, complaints, trial)
@@ -114,7 +117,6 @@ def _attempt(
             complaints=complaints,
             warnings=(*complaints, *(as_written(each, trial.wiring.plugins) for each in warnings)),
             timing=phases.timing,
-            setup=tuple(phases.setup),
             exit_code=trial.exit_code,
             observations={
                 "toolEventCount": len(trial.evidence.get(TOOLS)),

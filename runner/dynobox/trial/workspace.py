@@ -88,12 +88,18 @@ def copy_tree(source: Path, target: Path, pause: Callable[[float], None]) -> Non
             raise SetupFailed(f"could not copy the result of prep: {said.read(500).decode(errors='replace')}")
 
 
+def _is_folder(path: str) -> bool:
+    return os.path.isdir(path) and not os.path.islink(path)
+
+
 def copy_into(source: Path, target: Path, *, follow: bool = False, withheld: Container[str] = ()) -> None:
     """Later copies replace earlier files, never write through a link, and are always writable."""
     pending = [(str(source), str(target), True)]
     while pending:
         origin, copy, resolve = pending.pop()
-        info = os.stat(origin, follow_symlinks=resolve)
+        # A link to a folder cannot replace a folder, so what it holds is added to that.
+        merges = _is_folder(copy) and os.path.isdir(origin)
+        info = os.stat(origin, follow_symlinks=resolve or merges)
         if os.path.islink(copy) or os.path.isfile(copy):
             os.unlink(copy)
         if stat.S_ISDIR(info.st_mode):

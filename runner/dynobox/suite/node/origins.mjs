@@ -1,5 +1,6 @@
 // Notes on each scenario which module defined it, for a file that gathers the scenarios of others.
-import {dirname} from 'node:path';
+import {statSync} from 'node:fs';
+import {dirname, join} from 'node:path';
 import {fileURLToPath} from 'node:url';
 import {entry, frames, places} from './places.mjs';
 
@@ -28,15 +29,23 @@ function pathsIn(scenario) {
   return Object.fromEntries([...PATH_KEYS.map((key) => [key, texts(scenario[key])]), ['mcpServers', texts(commands)]]);
 }
 
+// Written into the scenario, so that another file can add to it. origins.py gives the entry its own.
+function fixturesBeside(...files) {
+  const folders = files.filter((each) => each !== entry.file).map((each) => join(dirname(each), 'fixtures'));
+  return folders.find((each) => statSync(each, {throwIfNoEntry: false})?.isDirectory());
+}
+
 export function withOrigins(dyno) {
   const {file, caller} = callers();
   if ((file === entry.file && caller === file) || !Array.isArray(dyno?.scenarios)) return dyno;
+  const fixtures = fixturesBeside(caller, file);
   const scenarios = dyno.scenarios.map((written) => {
     if (!isObject(written)) return written;
+    const scenario = copy(written, written.fixtures === undefined && {fixtures});
     // No other key of the file goes along, but without these `--changed` would skip the scenario wrongly.
-    const inherits = file !== entry.file && dyno.inputs;
-    const scenario = inherits ? copy(written, {inputs: [dyno.inputs, written.inputs ?? []].flat()}) : written;
-    return copy(scenario, {[KEY]: [...(scenario[KEY] ?? []), {file, caller, paths: pathsIn(scenario)}]});
+    if (file !== entry.file && dyno.inputs) scenario.inputs = [dyno.inputs, written.inputs ?? []].flat();
+    scenario[KEY] = [...(written[KEY] ?? []), {file, caller, paths: pathsIn(scenario)}];
+    return scenario;
   });
   if (places.has(dyno.scenarios)) places.set(scenarios, places.get(dyno.scenarios));
   return copy(dyno, {scenarios});

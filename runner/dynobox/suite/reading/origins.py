@@ -21,6 +21,7 @@ class OwnSkill(str):
     """An entry of `skills` that is staged under both roots, since a scenario file lies in it."""
 
     file: Path
+    before_setup = False  # that of the whole file, after which the npm tool stages it
 
     @classmethod
     def around(cls, file: Path, start: Path) -> Self | None:
@@ -56,9 +57,8 @@ def gathered(scenario: Located, file: Path) -> Gathered:
     callers = [module(each["caller"]) for each in origins]
     for origin, home in zip(origins, homes, strict=True):
         scenario = _moved(scenario, origin["paths"], home.parent, here)
-    nearest = (*(each for pair in zip(callers, homes, strict=True) for each in pair), file)
-    if fixtures := next(filter(os.path.isdir, (each.with_name("fixtures") for each in nearest)), None):
-        scenario.setdefault("fixtures", os.path.relpath(fixtures, here))
+    if os.path.isdir(here / "fixtures"):
+        scenario.setdefault("fixtures", "fixtures")
     skills = dict.fromkeys(filter(None, (OwnSkill.around(each, here) for each in (*homes, file, *callers))))
     return Gathered(scenario, (here, *(each.parent for each in homes)), tuple(skills))
 

@@ -13,7 +13,7 @@ from dynobox.suite.keys.scenario import Scenario, ScenarioFile
 from dynobox.suite.keys.user import User
 from dynobox.suite.reading.cases import MAX_EXPANDED, Draft, digest, drafts_of
 from dynobox.suite.reading.document import BadFile, LocatedList, amended, map_text, place
-from dynobox.suite.reading.origins import Gathered, gathered
+from dynobox.suite.reading.origins import Gathered, OwnSkill, gathered
 from dynobox.suite.reading.review import Review
 from dynobox.suite.reading.yaml_reader import read_yaml
 from dynobox.suite.validation.names import unknown_endpoints
@@ -183,7 +183,9 @@ def _script(file: Path, review: Review) -> tuple[list[Any], tuple[str, ...] | No
     return None
 
 
-def _inherit(scenario: Scenario, header: ScenarioFile, skills: tuple[str, ...], file: Path) -> Scenario:
+def _inherit(scenario: Scenario, header: ScenarioFile, skills: tuple[OwnSkill, ...], file: Path) -> Scenario:
+    for skill in skills:
+        skill.before_setup = bool(header.setup)
     harnesses = scenario.harnesses or header.harnesses or (HarnessChoice(id=DEFAULT_HARNESS),)
     return scenario.model_copy(
         update={
