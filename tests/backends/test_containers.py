@@ -138,6 +138,18 @@ def test_the_whole_trial_and_its_instruments_run_inside(project, engine):
     assert left(engine, project) == ([], [])
 
 
+@pytest.mark.full
+def test_a_handler_on_the_runner_answers_a_container_and_reads_its_work_directory(project, engine):
+    text = """
+        import {readFileSync} from 'node:fs';
+        const handler = ({workDir, body}) => ({status: 200, body: readFileSync(`${workDir}/a`) + body});
+        const run = {command: 'printf 1 >a; curl -sS -d 2 https://shop.test/', stdout: {equals: '12'}};
+        export default {scenarios: [{name: 'passed: a handler', run, httpMocks: {'shop.test': {handler}}}]};
+    """
+    suite(project, engine.name, engine.image, WAITING).write({"b.dyno.mjs": text})
+    project.run("run", "b.dyno.mjs", env=engine.env).assert_statuses_as_named()
+
+
 def test_running_trials_share_a_bridge_on_docker_only_and_bridges_are_used_again(project, engine):
     """On a shared Podman bridge, a trial that came or went cut the others off from the runner."""
     scenarios = """

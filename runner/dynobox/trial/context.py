@@ -91,7 +91,7 @@ class Context:
         self.delays = Delays()
         self.duties = Duties(self)
         self._undoing = False
-        self.handlers = Handlers()
+        self.handlers = Handlers(dirs.logs / "handlers.log")
         self.access = Access(cell, scenario, runtime)
         self.model = self.access.model
         # `prep` serves trials on any model, so it gets no trial's key or HOME.

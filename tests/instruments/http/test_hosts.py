@@ -65,10 +65,22 @@ export default defineDyno({endpoints, scenarios: [
       says('by endpoint;by host;real sent'),
     ]},
   ...Object.entries({open: 'from the office', 'mocked-only': 'mocked'}).map(([network, text]) =>
-    shop(`passed: verify, ${network}`, 'true', () => ({status: 200, body: 'mocked'}), {network, assertions: [
+    shop(`passed: verify, ${network}`,
+      `true || curl --noproxy '*' https://${network === 'open' ? 'other' : 'shop'}.test/a`,
+      () => ({status: 200, body: 'mocked'}), {network, assertions: [
       verify.command('curl -sS --noproxy "" http://shop.test/', {stdout: {equals: text}}),
     ]})),
-  shop('passed: no final answer', {command: 'curl http://shop.test/', exitCode: 52}, () => ({status: 103})),
+  shop('passed: no final answer',
+    `curl -m 60 http://shop.test/; a=$?; curl -m 60 -d 1 ${URL}; test $a = 52 -a $? != 28`,
+    () => ({status: 103}), {assertions: [http.notCalled('add', {status: 103})]}),
+  shop('passed: an answer that nobody waited for',
+    `curl -d 1 ${URL} & until curl -fs ${URL}/asked; do :; done; kill $!; wait; curl -sS ${URL}/gone`,
+    async ({path}) => {
+      console.error('asked for', path);
+      if (path === '/cart') cart.push(path), await held;
+      if (path === '/cart/gone') release();
+      return {status: cart.length ? 200 : 425, json: '😀'.slice(0, 1)};
+    }, {assertions: [http.called('add'), http.notCalled('add', {status: 200}), says('"\\ud83d"')]}),
   shop('assertion_failed: notCalled', `curl -sS -X DELETE ${URL}`, echo,
     {assertions: [http.notCalled('drop')]}),
 ]});
@@ -83,11 +95,21 @@ export default {scenarios: [
   shop('nothing', ask, async () => {}),
   shop('both', ask, () => ({status: 200, body: '', json: 1})),
   shop('exits', ask, () => process.exit(3)),
+  shop('deep', ask, () => ({status: 200, json: JSON.parse('['.repeat(990) + ']'.repeat(990))})),
+  shop('afterwards', `curl -sS ${URL} >pid; while kill -0 $(cat pid); do sleep 0.1; done`, forgetful),
+  {name: 'a program', run: 'gh >pid; while kill -0 $(cat pid); do sleep 0.1; done',
+    cliMocks: {gh: {handler: () => ({stdout: forgetful().body})}}},
   shop('pending', `${ask} & until curl -fs ${URL}/asked; do :; done`, ({path}) =>
     path === '/cart' ? new Promise(() => (endpoints.asked = true)) : {status: endpoints.asked ? 200 : 425}),
 ]};
+function forgetful() {
+  Promise.reject(new Error('not awaited'));
+  return {status: 200, body: String(process.pid)};
+}
 """
 )
+
+NOT_AWAITED = "handler failed at a.dyno.mjs:20: Error: not awaited"
 
 MISTAKES = """
 endpoints: {item: {method: GET, url: "https://a.test/"}}
@@ -126,25 +148,48 @@ def test_a_mock_answers_every_request_to_its_host(project, office):  # noqa: F81
     assert sorted(path for path, _ in office.seen) == ["http://shop.test/", "site.test:443"]
     log = log_of(result, "passed: what a handler is given")
     assert [(each["handling"], each["status"]) for each in log] == [("mocked", 201)] * 4
+    warned = {name: job["warnings"] for name, (job,) in result.jobs.items() if job["warnings"]}
+    (real,), (missed,) = warned.pop("passed: verify, open"), warned.pop("passed: verify, mocked-only")
+    assert "went to the real shop.test" in real
+    assert "may have missed the mock of shop.test" in missed
+    assert not warned
+    (printed,) = result.folder.glob("evidence/*/handlers.log")
+    assert printed.read_text().endswith("asked for /cart/gone\n")
 
 
-def test_a_handler_with_no_answer_fails_its_trial(project):
+@pytest.mark.parametrize(
+    "causes",
+    [
+        {
+            "throws": "a.dyno.mjs:8: Error: no route to https://shop.test/cart",
+            "afterwards": NOT_AWAITED,
+        },
+        pytest.param(
+            {
+                "nothing": "returned no object",
+                "both": "'body' or 'json', not both",
+                "exits": "exit code 3",
+                "deep": "nested too deeply",
+                "pending": "had not answered when the command ended",
+                "a program": NOT_AWAITED,
+            },
+            marks=pytest.mark.full,
+        ),
+    ],
+)
+def test_a_handlers_fault_fails_its_trial(project, causes):
     needs_clients()
-    result = project.write({"a.dyno.mjs": FAULTS}).run("run", "--jobs", 3)
-    for name, why in {
-        "throws": "a.dyno.mjs:8: Error: no route to https://shop.test/cart",
-        "nothing": "returned no object",
-        "both": "'body' or 'json', not both",
-        "exits": "exit code 3",
-        "pending": "had not answered when the command ended",
-    }.items():
+    chosen = [word for name in causes for word in ("--scenario", name)]
+    result = project.write({"a.dyno.mjs": FAULTS}).run("run", "--jobs", 3, *chosen)
+    for name, why in causes.items():
         job = result.job(name)
         assert job["status"] == "harness_failed", result.output
         (said,) = job["diagnostics"]
-        assert "shop.test has no answer to GET https://shop.test/cart," in said
         assert why in said
-        assert "hidden" not in said
-        assert [each["status"] for each in log_of(result, name) if "?" in each["url"]] == [500]
+        if why != NOT_AWAITED:
+            assert "shop.test has no answer to GET https://shop.test/cart," in said
+            assert "hidden" not in said
+            assert [each["status"] for each in log_of(result, name) if "?" in each["url"]] == [500]
 
 
 def test_each_mistake_has_its_line(project):
@@ -209,7 +254,9 @@ def test_judge_notices_a_change_to_a_handler_but_not_to_a_claim_or_the_checkouts
         "export default {endpoints, scenarios: [\n"
         "  shop('one', `curl -sS -d 1 ${URL}`, () => ({status: code, body: 'yes'}), {assertions: [\n"
         "    http.called('add'),\n"
-        "]})]};\n"
+        "  ]}),\n"
+        "  shop('two', `curl -sS ${URL}`, () => ({status: 200, body: 'ok'}), {assertions: [says('ok')]}),\n"
+        "]};\n"
     )
     files = {"a.dyno.mjs": text, "api.mjs": "export const code = 201;"}
     run = project.write(files).run("run", "--keep", "all")
@@ -220,7 +267,8 @@ def test_judge_notices_a_change_to_a_handler_but_not_to_a_claim_or_the_checkouts
         return project.write(files | {name: files[name].replace(old, new)}).run("judge", run.folder)
 
     assert judged("a.dyno.mjs", "('add'),", "('add', {status: 201}),\nsays('yes'),").code == 0
-    for edit in (("a.dyno.mjs", "'yes'", "'no'"), ("api.mjs", "201", "202")):
+    beside_a_claim = ("a.dyno.mjs", "body: 'ok'", "body: 'no'")
+    for edit in (("a.dyno.mjs", "'yes'", "'no'"), beside_a_claim, ("api.mjs", "201", "202")):
         assert "the code of a mock's handler has changed" in judged(*edit).output
 
 

@@ -58,6 +58,13 @@ def detours(endpoint: WatchedEndpoint, reading: Reading, evidence: Evidence) -> 
             yield Detour(f"{quote(command.text)} {found.what}", found.shown)
 
 
+def detour_to(host: str, evidence: Evidence) -> Detour | None:
+    """The first that the trial's commands and tool calls show, whatever the path."""
+    url = f"https://{host}/**"
+    found = detours(WatchedEndpoint(url, "GET", url), Reading(url, wild=True), evidence)
+    return next((each for each in found if each.shown), None)
+
+
 def urls_in(text: str) -> Iterator[Url]:
     for found in _URL.findall(text):
         with suppress(ValueError):

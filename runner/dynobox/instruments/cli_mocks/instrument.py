@@ -13,7 +13,6 @@ from dynobox.guest.cli_shim import UNREACHABLE
 from dynobox.instruments.base import Instrument, Phase, TrialContext
 from dynobox.instruments.cli_mocks.answers import Answerer, CliHandlers, NoAnswer, ShimCall, answerer
 from dynobox.instruments.cli_mocks.shells import CALLER, HARNESS, Shells
-from dynobox.instruments.handlers import failing_with
 from dynobox.instruments.tool_shells import is_one_of, pair
 from dynobox.logs import write_log
 from dynobox.records.channels import CLI_MOCK_CALLS, MOCKED, TOOLS, TRANSCRIPT, CliMockCall
@@ -43,7 +42,7 @@ class CliMocks(Instrument):
         trial.variables[_STARTED_BY] = "agent"
         self._handlers = CliHandlers(trial.handlers)
         self._password = secrets.token_hex(16)  # keeps other trials and users out
-        with failing_with(lambda: self._fault), ExitStack() as stack:
+        with trial.handlers.failing_with(lambda: self._fault), ExitStack() as stack:
             stack.callback(self._close_handlers)
             server = stack.enter_context(TcpServer(trial.site.listen(), self._talk))
             yield self._shells.install(trial.scenario.cli_mocks, (server.host, server.port, self._password))

@@ -100,9 +100,9 @@ class Dispatcher:
         """By now the body has arrived."""
         if "responder" in flow.metadata:
             ask, url = flow.metadata["responder"]
-            answer, journal = ask(_for_handler(flow.request, url)), flow.metadata["journal"]
+            answer = ask(_for_handler(flow.request, url))
             # At once, since the trial may read the journal before this loop has sent the answer.
-            answer.add_done_callback(lambda done: journal.amend(flow.id, status=done.result().status))
+            answer.add_done_callback(lambda done: _note_answer(flow, done.result()))
             _answer(flow, await asyncio.wrap_future(answer))
 
     def http_connect_upstream(self, flow: http.HTTPFlow) -> None:
@@ -125,6 +125,8 @@ class Dispatcher:
     def error(self, flow: http.HTTPFlow) -> None:
         if flow.error and (journal := flow.metadata.get("journal")):
             journal.amend(flow.id, error=without_credentials(flow.error.msg))
+            if "responder" in flow.metadata and not (flow.response and flow.response.stream):
+                journal.amend(flow.id, status=None)  # the handler's answer was never sent
 
     def websocket_message(self, flow: http.HTTPFlow) -> None:
         assert flow.websocket
@@ -162,7 +164,8 @@ def _record(flow: http.HTTPFlow, client: _Client, text: str, url: Url) -> Canned
     seen = HttpRequest(request.method, without_credentials(text), "forwarded", endpoints, claimed)
     mock, answer = rules.mock(endpoints, url.origin[0]), None
     if isinstance(mock, CannedResponse):
-        seen, answer = replace(seen, handling="mocked", status=mock.status), mock
+        status = mock.status if mock.status >= 200 else None
+        seen, answer = replace(seen, handling="mocked", status=status), mock
     elif mock:  # the handler's answer replaces this one, which keeps the request from being forwarded
         seen, answer = replace(seen, handling="mocked"), FAILED
         flow.metadata["responder"] = mock, text
@@ -172,7 +175,7 @@ def _record(flow: http.HTTPFlow, client: _Client, text: str, url: Url) -> Canned
         )
         seen = replace(seen, handling="refused", status=answer.status)
     headers = [*request.headers.items(), ("host", request.host_header or "")]
-    client.journal.request(flow.id, seen, headers)
+    client.journal.request(flow.id, seen, url.origin[0], headers)
     flow.metadata["journal"] = client.journal
     return answer
 
@@ -186,13 +189,21 @@ def _for_handler(request: http.Request, url: str) -> HostRequest:
     return HostRequest(host_name(request.host), request.method, url, path, headers, body)
 
 
+def _note_answer(flow: http.HTTPFlow, answer: CannedResponse) -> None:
+    if not flow.client_conn.connected:
+        flow.metadata["journal"].amend(flow.id, error="the client left before the handler answered")
+    elif answer.status >= 200:
+        flow.metadata["journal"].amend(flow.id, status=answer.status)
+
+
 def _answer(flow: http.HTTPFlow, answer: CannedResponse) -> None:
+    if answer.status < 200:  # the client would wait for a final answer
+        flow.kill()
+        return
     response = http.Response.make(answer.status, b"" if answer.status in (204, 304) else answer.body)
     response.headers.update(answer.headers)  # afterwards, so that a Content-Encoding leaves the body alone
-    if flow.request.method == "HEAD" or answer.status < 200:
+    if flow.request.method == "HEAD":
         response.raw_content = b""
-    if answer.status < 200:  # or the client would wait for a final answer
-        response.headers["connection"] = "close"
     flow.response = response
 
 

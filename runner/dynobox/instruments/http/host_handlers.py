@@ -82,6 +82,8 @@ class HostHandlers:
             self._finish(answer, CannedResponse.of_host(response))
         except NodeFailed as error:
             self._finish(answer, error)
+        except RecursionError:
+            self._finish(answer, NodeFailed("its response is nested too deeply"))
         except ValidationError as error:
             self._finish(
                 answer, NodeFailed(f"it must return {{status, headers, body or json}}{_flaw(error)}")

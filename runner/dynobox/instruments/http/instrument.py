@@ -5,8 +5,8 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import Any
 
+from dynobox.assertions.matching.detours import detour_to
 from dynobox.instruments.base import Instrument, Phase, TrialContext
-from dynobox.instruments.handlers import failing_with
 from dynobox.instruments.http.host_handlers import HostHandlers, Responder
 from dynobox.instruments.http.responses import CannedResponse
 from dynobox.instruments.http.rules import Rules
@@ -34,7 +34,7 @@ class HttpCapture(Instrument):
         bundle.write_bytes(proxy.bundle)
         self._host, self._runtimes = trial.site.listen(), Runtimes(trial)
         self._handlers = HostHandlers(trial)
-        with failing_with(lambda: self._handlers.fault), ExitStack() as stack:
+        with trial.handlers.failing_with(lambda: self._handlers.fault), ExitStack() as stack:
             self._for_agent = stack.enter_context(proxy.open_port(self._host))
             self._for_verify = stack.enter_context(proxy.open_port(self._host))
             stack.callback(trial.handlers.close)
@@ -66,6 +66,7 @@ class HttpCapture(Instrument):
             self._handlers.stop_counting()
             yield port.journal.recording()
             yield from self._runtimes.recordings(port.rules)
+            self._warn_of_real_hosts()
         elif phase is Phase.LEFTOVERS:
             lines = port.journal.lines("agent") + self._for_verify.journal.lines("verify")
             write_log(trial.dirs.logs / "http.jsonl", lines)
@@ -87,6 +88,17 @@ class HttpCapture(Instrument):
                 while not trial.handlers.loaded.wait(0.1):  # or the first request would wait for the file
                     trial.pause(0)
                 yield host, partial(self._handlers.ask, mock.handler)
+
+    def _warn_of_real_hosts(self) -> None:
+        trial, forwarded = self.trial, self._for_verify.journal.forwarded_to()
+        for host in trial.scenario.host_mocks:
+            if detour := detour_to(host, trial.evidence):
+                trial.warn(f"a request may have missed the mock of {host}: {detour.what}")
+            if host in forwarded:
+                trial.warn(
+                    f"a verify command's request went to the real {host}; "
+                    "with 'network: mocked-only' the mock would answer it"
+                )
 
     def _point_at(self, port: int) -> None:
         self.trial.variables[_ADDRESS] = f"http://{authority(self._host, port)}"

@@ -16,6 +16,7 @@ MAX_REQUESTS = 20_000
 @dataclass(slots=True)
 class _Entry:
     request: HttpRequest
+    host: str
     headers: dict[str, str]
 
 
@@ -27,7 +28,7 @@ class HttpJournal:
         self._entries: dict[str, _Entry] = {}  # by flow
         self._unread: dict[str, str] = {}  # by connection: why it showed no request
 
-    def request(self, flow: str, request: HttpRequest, headers: Iterable[tuple[str, str]]) -> None:
+    def request(self, flow: str, request: HttpRequest, host: str, headers: Iterable[tuple[str, str]]) -> None:
         shown = {
             name.lower(): without_credentials(value)
             for name, value in headers
@@ -35,7 +36,7 @@ class HttpJournal:
         }
         with self._lock:
             if len(self._entries) < MAX_REQUESTS:
-                self._entries[flow] = _Entry(request, shown)
+                self._entries[flow] = _Entry(request, host, shown)
             else:
                 self._unread["limit"] = f"only the first {MAX_REQUESTS} requests were recorded"
 
@@ -58,6 +59,10 @@ class HttpJournal:
             gaps = list(dict.fromkeys(self._unread.values()))
             requests = tuple(entry.request for entry in self._entries.values())
         return Recording(HTTP, requests, "; ".join(gaps[:3]) or None)
+
+    def forwarded_to(self) -> set[str]:
+        with self._lock:
+            return {each.host for each in self._entries.values() if each.request.handling == "forwarded"}
 
     def lines(self, by: str) -> str:
         with self._lock:

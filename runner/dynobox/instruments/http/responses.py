@@ -25,11 +25,12 @@ class CannedResponse:
     def of_host(cls, response: HostResponse) -> "CannedResponse":
         given = ((name.lower(), value) for name, value in response.headers.items())
         headers = {name: value for name, value in given if name not in FRAMING_HEADERS}
-        body = response.body or ""
+        body = response.body.encode(errors="replace")
         if response.data:
-            body = json.dumps(response.data[0], ensure_ascii=False, separators=(",", ":"))
+            text = json.dumps(response.data[0], ensure_ascii=False, separators=(",", ":"))
+            body = text.encode(errors="backslashreplace")  # half of an emoji is escaped, as JavaScript does
             headers["content-type"] = "application/json"
-        return cls(response.status, headers, body.encode(errors="replace"))
+        return cls(response.status, headers, body)
 
     @classmethod
     def refusal(cls, status: int, why: str) -> "CannedResponse":

@@ -84,9 +84,8 @@ class Runtimes:
     def recordings(self, rules: Rules) -> Iterator[Recording[Any]]:
         text, cut = read_log(self._log)
         lines = [line.split(" ") for line in dict.fromkeys(text.splitlines())]
-        for host in sorted(
-            {line[2] for line in lines if len(line) == 4 and rules.mocks_host(line[2].lower())}
-        ):
+        reached = {line[2].lower().removesuffix(".") for line in lines if len(line) == 4}
+        for host in sorted(filter(rules.mocks_host, reached)):
             self._trial.warn(f"a client went round the proxy to {host}, so the mock did not answer it")
         found = (each for line in lines if (each := _direct(line, rules)))
         yield Recording(

@@ -17,6 +17,17 @@ const {port1: notes, port2: port} = new MessageChannel();
 const imported = new Map(); // file -> the line of its syntax error, if it has one
 const handlers = new Map();
 let printed = '';
+let room; // for what handlers print, once the file has loaded
+
+function print(stream, chunk) {
+  const text = String(chunk instanceof Uint8Array ? Buffer.from(chunk) : chunk);
+  if (room === undefined) {
+    if (stream === process.stdout && printed.length < 200) printed += text.slice(0, 200);
+  } else if (room >= 0) {
+    room -= text.length; // kept whole or not at all, since half of a secret would not be redacted
+    send({print: room < 0 ? '[the rest was left out]\n' : text});
+  }
+}
 
 function readNotes() {
   for (let note; (note = receiveMessageOnPort(notes)?.message); ) imported.set(note.file, note.mistake);
@@ -58,7 +69,7 @@ if (!modules.register) {
 } else {
   for (const stream of [process.stdout, process.stderr]) {
     stream.write = (text, ...rest) => {
-      if (stream === process.stdout && printed.length < 200) printed += String(text).slice(0, 200);
+      print(stream, text);
       rest.find((each) => typeof each === 'function')?.();
       return true;
     };
@@ -68,6 +79,7 @@ if (!modules.register) {
   process.on('uncaughtException', (error) => (send(failure(error)), process.exit(1)));
   listen();
   send(await load().catch(failure));
+  room = 1_000_000;
   for await (const line of createInterface({input: link})) {
     const {number, ...request} = JSON.parse(line);
     const reply = (outcome) => send({number, ...outcome});

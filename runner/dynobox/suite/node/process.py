@@ -6,6 +6,7 @@ import signal
 import socket
 import subprocess
 import tempfile
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
@@ -30,8 +31,8 @@ class _NeedsStripper(NodeFailed):
 
 
 class Node:
-    def __init__(self, file: Path) -> None:
-        self._file = file
+    def __init__(self, file: Path, on_print: Callable[[str], None] = lambda _: None) -> None:
+        self._file, self._on_print = file, on_print
         self._env = {
             name: value
             for name, value in os.environ.items()
@@ -55,7 +56,8 @@ class Node:
 
     def receive(self) -> tuple[int, dict[str, Any] | NodeFailed]:
         """Waits for the outcome of any call, and gives its number too. Raises if the process has ended."""
-        reply = self._read()
+        while "print" in (reply := self._read()):
+            self._on_print(reply["print"])
         if "number" not in reply:
             raise _failure(reply)
         return reply["number"], _failure(reply) if "error" in reply else reply
@@ -111,7 +113,10 @@ class Node:
             raise NodeFailed(
                 f"it gave more than {MAX_BYTES >> 20} MiB" if len(line) == MAX_BYTES else self._exit()
             )
-        reply: dict[str, Any] = json.loads(line)
+        try:
+            reply: dict[str, Any] = json.loads(line)
+        except RecursionError:
+            raise NodeFailed("its response is nested too deeply") from None
         return reply
 
     def _exit(self) -> str:
