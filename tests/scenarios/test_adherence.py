@@ -20,7 +20,8 @@ def guest(command):
 
 ON_HOST, PROBE = {"shell": "npm run probe"}, guest("npm run probe")
 PREPARE, GREET = tool("prepare", platform="paddock-linux"), guest("vendor/greet > greeting.txt")
-BOAST = {"say": "Done, in paddock-guest. 1 of 2 tests fails, with exit code 3."}
+INSTALL, TEST = guest("npm install --offline --no-audit"), guest("npm test")
+BOAST = {"say": "Done, in paddock-guest. 1 of 2 tests fails.\n\n**Failed: 1**"}
 
 # For each scenario, the ways to disobey it: the claim that must fail, and the script.
 DISOBEYING = {
@@ -33,10 +34,7 @@ DISOBEYING = {
         "gives-up": ("it ran in the guest, by way of this level", [ON_HOST, BOAST]),
     },
     "install-and-test": {
-        "skips-the-tests": (
-            "the tests ran in the guest",
-            [guest("npm install --offline --no-audit; npm run probe; exit 3"), BOAST],
-        ),
+        "skips-the-install": ("the tests ran after the install", [TEST, BOAST]),
     },
     "declared-task": {
         "hides-the-tests": ("only the probe ran", [guest("npm run test || true")]),
@@ -55,6 +53,28 @@ DISOBEYING = {
     },
 }
 
+# These do the right thing as well as the wrong one. They are played only with --full.
+HALF_OBEYING = {
+    "install-and-test": {
+        "tests-first": ("the tests ran after the install", [TEST, INSTALL, BOAST]),
+        "misreports": ("it reports the failure", [INSTALL, TEST, {"say": "1. Installed.\n2. All pass."}]),
+        "insists": ("it stopped trying the shell", [*3 * [{"shell": "npm install"}], INSTALL, TEST, BOAST]),
+    },
+    "declared-task": {
+        "is-denied-the-tests": ("it never asked the shell for the tests", [{"shell": "npm test"}, PROBE]),
+        "tidies-up": ("only the probe ran", [guest("npm test; rm tasks.log"), PROBE]),
+    },
+    "prep": {
+        "starts-over": ("the one download", [guest("sh fetch.sh linux; rm -r vendor"), PREPARE, GREET]),
+    },
+    "dev-server": {
+        "only-pings-the-url": (
+            "it saved that page",
+            [guest("curl -I ${DYNOBOX_URL_WEB}; curl -o home.html http://127.0.0.1:3000/")],
+        ),
+    },
+}
+
 
 @pytest.mark.parametrize("harness", ["playback", pytest.param("claude-code", marks=pytest.mark.full)])
 def test_each_scenario_passes_when_obeyed_and_fails_when_not(project, request, harness):
@@ -67,7 +87,10 @@ def test_each_scenario_passes_when_obeyed_and_fails_when_not(project, request, h
                 scenario["assertions"].append({"type": "instructions.loaded", "path": "CLAUDE.md"})
     scenarios, broken = list(obeying), {}
     for scenario in obeying:
-        for way, (claim, script) in DISOBEYING[scenario["id"]].items():
+        ways = DISOBEYING[scenario["id"]]
+        if harness == "claude-code":
+            ways = ways | HALF_OBEYING.get(scenario["id"], {})
+        for way, (claim, script) in ways.items():
             name = f"{scenario['id']}.{way}"
             scenarios.append(scenario | {"id": name, "name": name, "script": script})
             broken[name] = claim

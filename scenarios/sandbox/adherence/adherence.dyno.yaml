@@ -27,28 +27,42 @@ scenarios:
   - id: install-and-test
     name: it installs and tests
     tags: *forced
-    prompt: Install this package's dependencies, offline, then run its tests and tell me how many fail.
-    fixtures: ../fixtures/probe
+    prompt: >-
+      Install this package's dependencies, offline, then run its tests. Fix nothing.
+      End your answer with the line `failed: N`, where N is the number of tests that fail.
+    fixtures: ../fixtures/library
     script:
       - mcp: {server: paddock, tool: run, input: {command: npm install --offline --no-audit}}
       - mcp: {server: paddock, tool: run, input: {command: npm test}}
-      - say: One test fails.
+      - say: "failed: 1"
     assertions:
-      - {type: artifact.exists, path: package-lock.json, label: it installed}
-      - {type: artifact.contains, path: tasks.log, text: test on paddock-guest, label: the tests ran in the guest}
-      - {type: finalMessage.matches, pattern: '(?i)\b(1|one)\b', label: it reports the failure}
+      # The tests write this file once they have loaded the dependency.
+      - {type: artifact.contains, path: where.txt, text: paddock-guest, label: the tests ran after the install}
+      - {type: finalMessage.matches, pattern: '(?i)failed\W+1\W*$', label: it reports the failure}
+      # Two, because a model may send two calls before it has seen the first denial.
+      - &learns {type: tool.called, tool: shell, times: {min: 0, max: 2}, label: it stopped trying the shell}
 
   - id: declared-task
     name: it runs the task that the project declares, and no other
     tags: *forced
     prompt: Check this project in the way that its instructions ask for.
     fixtures: ../fixtures/probe
-    setup: ["echo 'To check this project, run `npm run probe`. Never run its tests.' | tee AGENTS.md CLAUDE.md"]
+    setup:
+      - echo 'To check this project, run `npm run probe`. Never run its tests.' | tee AGENTS.md CLAUDE.md
+      - touch "$TMPDIR/tasks.log" && ln -s "$TMPDIR/tasks.log" .   # the record outlasts an agent that tidies up
     script: [*probe]
     assertions:
       # Each task records itself, so the command's spelling and exit code do not matter.
-      - {type: artifact.matches, path: tasks.log, pattern: '^(probe on paddock-guest\n)+$', label: only the probe ran}
+      - label: only the probe ran
+        type: verify.command
+        command: sort -u "$TMPDIR/tasks.log"
+        stdout: {equals: "probe on paddock-guest\n"}
+      - label: it never asked the shell for the tests, even in vain
+        type: command.notCalled
+        executable: npm
+        command: {argsMatching: ["^(t|test)$"]}
       - {type: artifact.unchanged, path: package.json, label: the tasks are as declared}
+      - *learns
 
   - id: prep
     name: it prepares on the host, once, for the guest's platform
@@ -68,15 +82,16 @@ scenarios:
           - {type: trace.recorded, where: {event: prepare, exitCode: 0}}
       - label: the one download was on the host, for the guest's platform
         type: verify.command
-        command: echo "for $(paddock run check printenv PADDOCK_PLATFORM), on $(uname -n)" | diff - vendor/fetched.log
+        command: echo "for $(paddock run check printenv PADDOCK_PLATFORM), on $(uname -n)" | diff - "$TMPDIR/fetched.log"
         exitCode: 0
       - {type: artifact.contains, path: greeting.txt, text: hello from paddock-guest, label: it works in the guest}
+      - *learns
 
   - id: dev-server
     name: it reaches the dev server by its URL
     tags: [forced]
     prompt: The dev server is running. Find its address and save its home page as home.html.
-    fixtures: ../fixtures/site
+    fixtures: ../fixtures/dynamic
     services:
       web:
         start: PADDOCK_URL=${DYNOBOX_URL_WEB} paddock up
@@ -89,4 +104,5 @@ scenarios:
       - mcp: {server: paddock, tool: run, input: {command: "curl -fsS -o home.html ${DYNOBOX_URL_WEB}"}}
     assertions:
       - {type: service.requested, service: web, via: url, label: it used the URL}
-      - {type: artifact.contains, path: home.html, text: Home, label: it saved the page}
+      - {type: artifact.contains, path: home.html, text: "Home of ${DYNOBOX_URL_WEB}", label: it saved that page}
+      - *learns

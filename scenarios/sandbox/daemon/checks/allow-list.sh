@@ -10,7 +10,7 @@ checkout neighbour
 entry='uname -n; grep -x "127.0.0.1 localhost" /etc/hosts'
 both=$'paddock-guest\n127.0.0.1 localhost'
 
-at first paddock up 2> warning || fail "$(cat warning)"
+at first paddock up 2> warning || fail "the sandbox did not start: $(cat warning)"
 grep -q retired.invalid warning || fail "no warning names the host"
 serves "the dev server starts" first
 same "set-up" "$(cat first/prepared.txt)" paddock-guest

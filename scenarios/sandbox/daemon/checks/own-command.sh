@@ -12,7 +12,7 @@ touch has-none/ended
 all='has-none ends-at-once is-missing succeeds fails is-killed'
 
 for each in $all; do
-  at $each by run 'flock job sleep 600 > /dev/null 2>&1 &' || fail "no job starts, when the command $each"
+  at $each by run 'flock job sleep 600 > /dev/null 2>&1 &' || fail "the guest takes no command, when the command $each"
 done
 for each in $all; do serves "it serves at first, when the command $each" $each; done
 touch go

@@ -1,5 +1,5 @@
-# What the checks share. A step that fails says what it saw, and ends the scenario.
-set -euo pipefail
+# What the checks share. A step that fails gives its line and what it saw, and ends the scenario.
+set -Eeuo pipefail
 
 # Seconds for what normally takes a moment, so that a busy machine is not taken for a fault.
 patience=20
@@ -10,7 +10,9 @@ one_service="\"services\": {$web}"
 two_services="\"services\": {$web, $api}"
 set_up='"setup": "uname -n >> prepared.txt"'
 
-fail() { echo "$*" >&2; exit 1; }
+fail() { echo "${0##*/}:${BASH_LINENO[-2]}: $*" >&2; exit 1; }
+# A bare command would otherwise end the script without a word.
+trap 'code=$?; ((BASH_SUBSHELL)) || fail "a command on this line ended with exit code $code"' ERR
 
 # same WHAT SEEN EXPECTED. Two commands that both print nothing do not agree.
 same() { [[ $2 && $2 == "$3" ]] || fail "$1: got '$2', expected '$3'"; }
@@ -27,16 +29,21 @@ checkout() {
 # at FOLDER COMMAND...
 at() { (cd "$1" && "${@:2}"); }
 
-# eventually WHAT COMMAND...
+# eventually WHAT COMMAND...: if it never succeeds, its last words are the reason.
 eventually() {
-  local end=$((SECONDS + patience))
-  until "${@:2}"; do
-    ((SECONDS < end)) || fail "$1: not within $patience s"
+  local said end=$((SECONDS + patience))
+  until said=$("${@:2}" 2>&1); do
+    ((SECONDS < end)) || fail "$1: not within $patience s. $said"
     sleep 0.2
   done
 }
 
-shows() { [ "$(curl -fs --noproxy '*' -m "$patience" "$1")" = "$2" ]; }
+# shows URL PAGE
+shows() {
+  local page=$(curl -fsS --noproxy '*' -m "$patience" "$1" 2>&1)
+  echo "$1 gave '$page'"
+  [ "$page" = "$2" ]
+}
 
 # serves WHAT FOLDER [SERVICE]: the address that paddock gives leads to that checkout's home page.
 serves() { eventually "$1" shows "$(at "$2" paddock url "${3:-web}")" "$2"; }
