@@ -418,7 +418,7 @@ runs:
     # A cancelled step has ten seconds, and those after it have five minutes. The uploads come first.
     - id: teardown
       name: Finish the teardown
-      if: always() && steps.dynobox.outputs.verdict == 'failed'
+      if: always() && steps.dynobox.outputs.verdict != ''
       continue-on-error: true
       shell: bash
       env:

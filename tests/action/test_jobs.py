@@ -168,7 +168,6 @@ def test_a_cancelled_shard_uploads_its_results_and_the_gate_is_red(workflow, tmp
 
 @pytest.mark.full
 def test_a_killed_step_has_its_teardown_finished_by_that_job_alone(workflow, tmp_path, monkeypatch):
-    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     waits = {"name": "a", "run": f"touch '{tmp_path}/up'; sleep 120", "teardown": [f"rm '{tmp_path}/up'"]}
     write(workflow.repository, {"a.dyno.yaml": json.dumps({"scenarios": [waits]})})
@@ -181,7 +180,7 @@ def test_a_killed_step_has_its_teardown_finished_by_that_job_alone(workflow, tmp
     assert workflow.step("teardown", workflow.begin("")).output == ""
     assert (tmp_path / "up").exists()
     assert "finished teardown of a" in workflow.step("teardown", env).output
-    assert not (tmp_path / "up").exists()
+    assert [*tmp_path.glob("up"), *tmp_path.glob("dynobox-run-*")] == []
 
 
 def test_the_comment_gets_the_summary_or_says_that_there_is_none(workflow, monkeypatch):

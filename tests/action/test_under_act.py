@@ -135,3 +135,14 @@ def test_evidence_travels_apart_from_results(red):
     job = json.loads((evidence / "results.ndjson").read_text().splitlines()[0])
     kept = {file.name for file in (evidence / job["evidence"]).iterdir()}
     assert kept >= {"evidence.json", "workdir.tar", "stream.jsonl"}
+
+
+@pytest.mark.full
+def test_the_teardown_of_a_killed_step_is_finished_after_the_uploads(tmp_path, act):
+    up = tmp_path / "up"
+    # The command's parent is its supervisor, whose parent is the step.
+    kills = {"name": "a", "run": f"touch '{up}'; kill -9 $(ps -o ppid= $PPID)", "teardown": [f"rm '{up}'"]}
+    files = {"scenarios/a.dyno.yaml": json.dumps({"scenarios": [kills]})}
+    run = act(tmp_path, WORKFLOW % "{path: scenarios}", files, env={"XDG_STATE_HOME": tmp_path / "state"})
+    assert (run.code, "dynobox: finished teardown of a" in run.log) == (1, True), run.log
+    assert [*tmp_path.glob("up"), *tmp_path.glob("tmp/dynobox-run-*")] == []

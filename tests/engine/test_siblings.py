@@ -2,9 +2,13 @@
 
 import json
 import signal
+from types import SimpleNamespace
 
 import pytest
 
+from dynobox.instruments.base import Phase
+from dynobox.records.errors import Interrupted
+from dynobox.trial.siblings import Siblings
 from tests.engine.test_outages import ended, started, suite
 from tests.support.processes import eventually
 
@@ -69,6 +73,7 @@ def test_without_the_overlap_there_is_no_pass_and_no_wait(project):
     assert "not today" in result.job("skipped: beside c")["skip"]["reason"]
 
 
+@pytest.mark.full
 def test_a_change_to_one_sibling_runs_them_all(project):
     scenarios = {"pair": {"a": {"inputs": ["a.txt"]}, "b": {}}, "other": {"c": {}, "d": {}}}
     files(project, scenarios).write({"a.txt": "1"})
@@ -85,6 +90,7 @@ def test_siblings_cannot_share_a_lock(project):
     assert "2 of them have the lock 'db'" in result.stderr
 
 
+@pytest.mark.full
 def test_a_signal_ends_the_wait_and_a_resumed_run_repeats_the_group(project):
     slow = 'cd "$DYNOBOX_SUITE_DIR/.."; [ -e waits ] || { touch waits; sleep 300; }'
     process = files(project, {"pair": {"a": {"setup": [slow]}, "b": {}}}).start("run", "--out", "../out")
@@ -95,9 +101,25 @@ def test_a_signal_ends_the_wait_and_a_resumed_run_repeats_the_group(project):
     assert ended(project.run("run", "--out", "../out", "--resume")) == dict.fromkeys("ab", "passed")
 
 
+@pytest.mark.parametrize("phase", [Phase.WORKSPACE, Phase.LAUNCH, Phase.LEFTOVERS])
+def test_a_sibling_that_a_stop_ended_first_lets_no_trial_go_on_to_be_judged(tmp_path, phase):
+    def stopped(seconds):
+        raise Interrupted
+
+    siblings = Siblings("ab", tmp_path)
+    siblings.end(SimpleNamespace(trial="a", skip=None), stopped=True)
+    trial = SimpleNamespace(planned=SimpleNamespace(id="b"), pause=stopped)
+    with pytest.raises(Interrupted), siblings.in_step(trial, phase):
+        pytest.fail("it went on")
+
+
 @pytest.mark.parametrize(
     ("other", "retries", "starts", "last"),
-    [("b", 1, 4, "passed"), ("b", 0, 4, "passed"), ("bad", 1, 2, "interrupted")],
+    [
+        pytest.param("b", 1, 4, "passed", marks=pytest.mark.full),
+        pytest.param("b", 0, 4, "passed", marks=pytest.mark.full),
+        ("bad", 1, 2, "interrupted"),
+    ],
 )
 def test_an_outage_repeats_the_group_but_replaces_no_failure(project, other, retries, starts, last):
     suite(project, ["a", other], "a", siblings=True, retries={"provider": retries})

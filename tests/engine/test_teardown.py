@@ -8,6 +8,7 @@ import time
 import pytest
 
 from dynobox.engine import signals
+from dynobox.store.duties import notes_folder
 from dynobox.trial.runtime import Stop
 from tests.support.processes import eventually
 
@@ -161,6 +162,47 @@ def test_after_sigkill_clean_finishes_what_was_noted_and_nothing_planted(project
     result = project.run("clean", env={"XDG_STATE_HOME": "."})
     assert (result.code, said(project, "a"), left(project)) == (0, ["stop", "scenario"], [])
     assert "finished 'stop' of the service 'web' of a (" in result.stdout
+
+
+SIBLINGS = "tiers: {t: {siblings: true}}"
+IN_REPOSITORY = f"git rev-parse --verify trial-1 && test -e $TMPDIR/shared && {say('scenario')}"
+
+
+@pytest.mark.full
+def test_siblings_that_were_killed_are_cleaned_from_their_own_project_under_any_tmpdir(project):
+    scenarios = [
+        scenario("a", setup=[HOLD], teardown=[IN_REPOSITORY]),
+        scenario(
+            "waits", setup=['touch $TMPDIR/shared "$DYNOBOX_SUITE_DIR/waits.held"'], teardown=[IN_REPOSITORY]
+        ),
+    ]
+    kill(project, hold(project, scenarios, suite=SIBLINGS))
+    own, project.path = project.path, project.base / "another"
+    project.path.mkdir()
+    for flags in ([], ["--forget"]):
+        other = project.run("clean", *flags)
+        assert (other.code, other.stdout.count(f"to a `dynobox clean` in {own}\n")) == (0, 2)
+    assert (len(notes(project)), list(own.glob("*.said"))) == (2, [])
+    elsewhere, project.path = project.path, own
+    assert project.run("clean", env={"TMPDIR": str(elsewhere)}).code == 0
+    assert (said(project, "a"), said(project, "waits"), left(project)) == (["scenario"], ["scenario"], [])
+
+
+@pytest.mark.full
+def test_a_sibling_that_lost_its_supervisor_keeps_the_repository_for_clean(project):
+    scenarios = [
+        scenario("a", run="kill -9 $PPID", teardown=[IN_REPOSITORY]),
+        scenario("b", run="touch $TMPDIR/shared"),
+    ]
+    files = {"a.dyno.yaml": json.dumps({"scenarios": scenarios}), "dynobox.yaml": SIBLINGS}
+    assert "run `dynobox clean`" in project.write(files).run("run").stderr
+    assert (project.run("clean").code, said(project, "a"), left(project)) == (0, ["scenario"], [])
+
+
+def test_notes_are_never_kept_under_the_current_folder(monkeypatch):
+    monkeypatch.delenv("XDG_STATE_HOME")
+    monkeypatch.setenv("HOME", ".")
+    assert notes_folder().is_absolute()
 
 
 @pytest.mark.full

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator
-from pathlib import Path
 
 import click
 
@@ -11,8 +10,8 @@ from dynobox.backends.containers.daemon import VARIABLES, Daemon, DaemonError, r
 from dynobox.engine.duties import finish_duties
 from dynobox.engine.scratch import clean, in_use, sweep
 from dynobox.records.errors import DynoboxError
-from dynobox.suite.discover import repository_root
 from dynobox.text import inert
+from dynobox.trial.duties import current_project
 
 
 @click.command()
@@ -22,9 +21,10 @@ from dynobox.text import inert
 def command(forget: bool) -> None:
     """Finish the teardown of stopped or killed runs, and remove what they left.
 
-    Scratch older than three days goes too. Runs that live are left alone.
+    Scratch older than three days goes too. Runs that live, and other projects' teardown, are left alone.
     """
     faults: list[str] = []
+    removed: list[object] = [*_containers(faults)]  # first, since they may be at work in the scratch
     endings = []
     for ending in finish_duties(forget=forget):
         endings.append(ending)
@@ -33,7 +33,7 @@ def command(forget: bool) -> None:
     faults += (each.text for each in endings if each.failed)
     if any(each.kept for each in endings):
         faults.append("run `dynobox clean` to try again, or `dynobox clean --forget` to give up")
-    removed = [*_containers(faults), *clean(repository_root(Path.cwd()) or Path.cwd())]
+    removed += clean(current_project())
     if (loans := loans_folder(os.environ)).is_dir():
         removed += sweep(loans, killed=True)
     if removed or not endings:

@@ -8,13 +8,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from dynobox.backends.host import HostSite, KeeperLink
-from dynobox.backends.process_table import end_all, members
-from dynobox.engine.scratch import in_use
+from dynobox.engine.scratch import discard, end_processes, in_use
 from dynobox.logs import read_log, tail
 from dynobox.records.errors import TrialFault
 from dynobox.records.protocols import Site, Spawn
 from dynobox.redaction.secrets import Secrets
 from dynobox.store.duties import Duty, Note, NoteFile, check_of, notes_of, unheld
+from dynobox.trial.duties import current_project
 from dynobox.trial.strict import strict_argv
 
 
@@ -26,7 +26,7 @@ class Ending:
 
 
 def finish_duties(*, forget: bool = False, of_run: Path | None = None) -> Iterator[Ending]:
-    """With `forget`, they are only named."""
+    """Those of one run, or else of the projects in the current folder. With `forget`, they are only named."""
     for path in notes_of():
         try:
             with unheld(path) as file:
@@ -46,12 +46,23 @@ def _finish(file: NoteFile, forget: bool, of_run: Path | None) -> Iterator[Endin
         elif not of_run:
             yield Ending(f"did not use {file.path}: {error}", failed=True, kept=True)
         return
-    root = Path(note.root)
-    if (of_run and note.run != os.path.abspath(of_run)) or in_use(root.parent):
+    scratch = Path(note.root).parent
+    if (of_run and note.run != os.path.abspath(of_run)) or in_use(scratch):
         return
-    gone = None if _is_there(note) else "the trial's folder is gone"
-    if not gone:  # the agent must not work on beside its teardown
-        end_all(lambda: members(mark=root.parent.name))
+    if not (of_run or Path(note.project).is_relative_to(current_project())):
+        # Its commands would get this project's secrets, where they have the same names.
+        yield Ending(f"left the teardown of {note.trial} to a `dynobox clean` in {note.project}")
+    elif not _is_there(note):
+        yield from _work_off(file, note, forget, gone="the trial's folder is gone")
+    else:
+        end_processes(scratch)  # the agent must not work on beside its teardown
+        yield from _work_off(file, note, forget)
+        if not notes_of(scratch):  # no sweep finds it, if the run had another TMPDIR
+            discard(scratch)
+            yield Ending(f"removed {scratch}")
+
+
+def _work_off(file: NoteFile, note: Note, forget: bool, gone: str | None = None) -> Iterator[Ending]:
     left: list[Duty] = []
     with ExitStack() as stack:
         site: Site | None = None
@@ -73,7 +84,7 @@ def _finish(file: NoteFile, forget: bool, of_run: Path | None) -> Iterator[Endin
                     rest = replace(duty, commands=(*failed, *duty.commands[place:]))
                     _save(file, note, [*left, rest, *note.duties[index + 1 :]])
                     if fault:
-                        yield Ending(f"{title} failed in {root / 'work'}: {command}\n{fault}", True, True)
+                        yield Ending(f"{title} failed in {note.root}/work: {command}\n{fault}", True, True)
                     else:
                         yield Ending(f"finished {title}: {command}")
                 left.append(replace(duty, commands=tuple(failed)))

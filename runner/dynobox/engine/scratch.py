@@ -64,10 +64,19 @@ def sweep(parent: Path, *, killed: bool) -> list[Path]:
         old = time.time() - info.st_mtime > MAX_AGE_SECONDS
         ended = killed and (folder / _LOCK).exists() and not notes_of(folder)
         if (old or ended) and not in_use(folder):
-            end_all(lambda: members(mark=folder.name))  # noqa: B023
-            remove_tree(folder)
+            discard(folder)
             removed.append(folder)
     return removed
+
+
+def discard(folder: Path) -> None:
+    """The scratch of a run that has ended."""
+    end_processes(folder)
+    remove_tree(folder)
+
+
+def end_processes(folder: Path) -> None:
+    end_all(lambda: members(mark=folder.name))
 
 
 def in_use(folder: Path) -> bool:

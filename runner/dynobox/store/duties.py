@@ -42,6 +42,7 @@ class Duty:
 @dataclass(frozen=True, slots=True)
 class Note:
     trial: str  # as people know it
+    project: str  # where the run was started
     run: str  # the run folder
     root: str  # the trial's folder
     inode: int  # of that folder, since anyone may make another of its name
@@ -57,7 +58,9 @@ def check_of(value: str) -> int:
 
 def notes_folder() -> Path:
     state = Path(os.environ.get("XDG_STATE_HOME", ""))
-    return (state if state.is_absolute() else Path(os.path.expanduser("~/.local/state"))) / "dynobox/teardown"
+    if not state.is_absolute():
+        state = Path("/", os.path.expanduser("~/.local/state"))  # with no HOME, never in the current folder
+    return state / "dynobox/teardown"
 
 
 def note_of(root: Path) -> Path:

@@ -3,15 +3,21 @@
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from dynobox.backends.host import HostBackend
 from dynobox.redaction.names import is_secret_name, without_credentials
 from dynobox.store.duties import Borrowed, Duty, Note, NoteFile, check_of, note_of
+from dynobox.suite.discover import repository_root
 from dynobox.trial.sessions import remove_sessions
 
 if TYPE_CHECKING:
     from dynobox.trial.context import Context
+
+
+def current_project() -> Path:
+    return repository_root(Path.cwd()) or Path.cwd()
 
 
 class Duties:
@@ -65,8 +71,9 @@ class Duties:
         trial = self._trial
         name = trial.secrets.text(f"{trial.cell.scenario.name} ({trial.planned.id})")
         root, duties = trial.dirs.root, tuple(reversed(self._owed.values()))
-        run = os.path.abspath(trial.runtime.folder.path)
-        return Note(name, run, str(root), root.stat().st_ino, trial.strict, trial.scenario.timeout, duties)
+        project, run = str(current_project()), os.path.abspath(trial.runtime.folder.path)
+        inode, timeout = root.stat().st_ino, trial.scenario.timeout
+        return Note(name, project, run, str(root), inode, trial.strict, timeout, duties)
 
     def _duty(self, what: str, commands: Sequence[str]) -> Duty:
         trial = self._trial

@@ -40,7 +40,7 @@ class Siblings:
         self._moved = threading.Condition()
         self._turn = threading.Lock()
         self._folder: Path | None = None
-        self._has_repository = False
+        self._roots: list[Path] = []  # of the trials in the repository
         self._launched: dict[str, Sibling] = {}
         self._results: dict[str, TrialResult] = {}
 
@@ -53,10 +53,14 @@ class Siblings:
             return self._folder
 
     def end(self, result: TrialResult, *, stopped: bool) -> None:
-        """Also for one that never started. A stopped run leaves the folder to go with its scratch."""
+        """Also for one that never started.
+
+        The folder is left to go with the scratch if the run is stopped, or a trial's stays for `clean`.
+        """
         self._results[result.trial] = result
         self._reach(result.trial, Stage.ENDED)
-        if self._folder and not stopped and len(self._results) == len(self._stages):
+        over = len(self._results) == len(self._stages)
+        if self._folder and over and not (stopped or any(map(Path.exists, self._roots))):
             remove_tree(self._folder)
 
     def join_repository(self, trial: Context) -> None:
@@ -64,8 +68,8 @@ class Siblings:
         order = list(self._stages)
         place = order.index(trial.planned.id)
         self._await(trial, Stage.IN_REPOSITORY, order[:place])
-        (add_worktree if self._has_repository else make_worktree)(trial, f"trial-{place + 1}")
-        self._has_repository = True
+        (add_worktree if self._roots else make_worktree)(trial, f"trial-{place + 1}")
+        self._roots.append(trial.dirs.root)
         self._reach(trial.planned.id, Stage.IN_REPOSITORY)
 
     @contextmanager
@@ -122,6 +126,7 @@ class Siblings:
         """It needs no time limit: each step of the others has one."""
         while not self._all_at(stage, others):
             trial.pause(0)
+        trial.pause(0)  # a sibling that a stop ended has leapt ahead, which must not fail this trial
 
     def _all_at(self, stage: Stage, trials: Sequence[str]) -> bool:
         with self._moved:
