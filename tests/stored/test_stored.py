@@ -10,6 +10,7 @@ from dynobox.action.state import read_state
 from dynobox.gate.verdict import gate
 from dynobox.records.results import EarlyStop
 from dynobox.store.attempts import find_attempts
+from dynobox.store.duties import Borrowed, check_of, unheld
 from dynobox.store.evidence import read_evidence
 from dynobox.store.plans import read_plan
 from dynobox.store.stream import read_results
@@ -63,3 +64,12 @@ def test_the_actions_baseline_and_history_are_read_whole():
         (41, status) for status in STATUSES if status != "skipped"
     ]
     assert [run.verdict for run in state.history] == ["failed"]
+
+
+def test_a_killed_runs_teardown_note_is_read_whole(tmp_path):
+    path = Path(shutil.copy(Path(__file__).parent / "duties-v1/note.json", tmp_path))
+    path.chmod(0o600)
+    with unheld(path) as file:
+        (duty,) = file.read().duties
+    assert (duty.commands, duty.env["GUEST"]) == (('guest down "$GUEST"',), "one")
+    assert duty.borrowed == (Borrowed("GUEST_HOST", required=True, check=check_of("x")),)
