@@ -131,7 +131,7 @@ def test_prove_needs_a_fix_and_no_break_and_leaves_the_checkout_alone(project):
 def test_prove_confirms_the_fix_of_a_fault_of_the_example(project):
     need(shutil.which("bwrap"), "bubblewrap is not installed")
     shutil.copytree(REPO / "scenarios", project.path, dirs_exist_ok=True)
-    patch = ["git", "apply", "faults/exit-code.patch"]
+    patch = ["git", "apply", "faults/exit-code.1.patch"]
     subprocess.run(patch, cwd=project.path / "sandbox", check=True)
     committed(project, {})
     shutil.copytree(REPO / "scenarios", project.path, dirs_exist_ok=True)

@@ -41,6 +41,7 @@ def npm(tmp_path_factory):
 
 def place(job):
     harness = job["harness"] | {"version": job["conditions"]["harnessVersion"]}
+    del harness["pinned"]  # a rerun pins the release that the first run only found
     return job["tier"], job["scenario"]["id"], harness, job["variant"], job["backend"], job["status"]
 
 
