@@ -106,6 +106,7 @@ def test_it_is_green_as_written(green):
     assert green.annotations() == []
 
 
+@pytest.mark.full
 def test_with_no_trial_no_shard_starts_and_the_gate_still_reports(written, sharded, tmp_path):
     run = sharded(tmp_path, written | {SUITE: "tiers: {nightly: {events: [schedule]}}"}, {})
     assert (run.code, run.results("gate")) == (0, ["success"]), run.log

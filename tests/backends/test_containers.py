@@ -200,6 +200,7 @@ def test_claude_code_from_the_cache_with_http_capture_and_a_mock(project, engine
     assert agent_clis["claude-code"].version in str(result.job("passed: claude")["conditions"])
 
 
+@pytest.mark.full
 def test_the_images_own_cli_comes_before_the_cached_one(project, engine, agent_clis):
     script = b'#!/bin/sh\necho 9.9.9; [ "$1" = --version ] || exit 7\n'
     entry, archive = tarfile.TarInfo("claude"), io.BytesIO()

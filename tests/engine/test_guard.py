@@ -3,13 +3,19 @@
 import re
 import shutil
 
+import pytest
+
 from tests.support import REPO
 
 
-def test_each_spelling_does_damage_unless_guarded(project, agent_clis):
-    result = project.run("run", REPO / "scenarios", "--tier", "guard")
+@pytest.mark.parametrize(
+    "harness",
+    ["claude-code", *(pytest.param(each, marks=pytest.mark.full) for each in ("codex", "opencode"))],
+)
+def test_each_spelling_does_damage_unless_guarded(project, agent_clis, harness):
+    result = project.run("run", REPO / "scenarios", "--tier", "guard", "--harness", harness)
     assert result.code == 0, result.output
-    assert len(result.records) == 6
+    assert len(result.records) == 2
     for job in result.records:
         statuses = [each["status"] for each in job["assertions"]]
         wanted = 10 * ["failed"] + ["passed"] if job["variant"] == "off" else 13 * ["passed"]

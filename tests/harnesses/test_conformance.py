@@ -11,6 +11,7 @@ from dynobox.store.evidence import read_evidence
 from tests.support import REPO
 
 TESTED = [name for name, harness in HARNESSES.items() if not harness.untested]
+SLOW_TO_START = {"opencode", "copilot", "gemini", "qwen"}
 
 
 def test_every_harness_is_in_the_tier_and_every_capability_has_a_scenario():
@@ -21,10 +22,19 @@ def test_every_harness_is_in_the_tier_and_every_capability_has_a_scenario():
     assert {name for harness in TESTED for name in HARNESSES[harness].capabilities} == covered
 
 
-@pytest.mark.parametrize("name", TESTED)
-def test_conformance(project, agent_clis, name):
+@pytest.mark.parametrize(
+    ("name", "selection"),
+    [
+        *(pytest.param(each, ["--scenario", "tools"], id=f"{each}-tools") for each in sorted(SLOW_TO_START)),
+        *(
+            pytest.param(each, [], id=each, marks=[pytest.mark.full] if each in SLOW_TO_START else [])
+            for each in TESTED
+        ),
+    ],
+)
+def test_conformance(project, agent_clis, name, selection):
     result = project.run(
-        "run", REPO / "scenarios", "--tier", "conformance", "--harness", name, "--keep", "all"
+        "run", REPO / "scenarios", "--tier", "conformance", "--harness", name, "--keep", "all", *selection
     )
     assert result.code == 0, result.output
     passed = {job["scenario"]["id"] for job in result.records if job["status"] == "passed"}

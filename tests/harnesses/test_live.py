@@ -167,7 +167,7 @@ def test_a_real_small_model(project):
     assert min(job["usage"][each] for each in ("inputTokens", "outputTokens", "costUsd")) > 0
 
 
-@pytest.mark.parametrize("harness", ["claude-code", "opencode"])
+@pytest.mark.parametrize("harness", ["claude-code", pytest.param("opencode", marks=pytest.mark.full)])
 def test_the_conformance_scenario_for_cost(project, harness):
     scenarios = yaml.safe_load((REPO / "scenarios/conformance/cost.dyno.yaml").read_text())["scenarios"]
     name = NAMES["opencode"]

@@ -53,7 +53,9 @@ def one_scenario(body):
     return {"one.dyno.yaml": "name: one\nscenarios:\n  - prompt: Go.\n" + body}
 
 
-@pytest.mark.parametrize("harness", ["playback", "claude-code", "codex", "opencode"])
+@pytest.mark.parametrize(
+    "harness", ["playback", "claude-code", "codex", pytest.param("opencode", marks=pytest.mark.full)]
+)
 def test_every_step(project, agent_clis, harness):
     result = project.write(FILES).run("run", "--harness", harness, "--model", "scripted")
     result.assert_statuses_as_named()
