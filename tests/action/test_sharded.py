@@ -145,7 +145,7 @@ def test_two_uses_keep_their_own_results_and_verdicts(later):
     [
         pytest.param({SUITE: PLAIN, SCENARIO: COMMANDS % "false"}, "planted", marks=pytest.mark.full),
         ({SUITE: PLAIN, SCENARIO: COMMANDS % KILL}, "missing"),
-        ({SUITE: "tiers: ["}, "not valid YAML"),
+        pytest.param({SUITE: "tiers: ["}, "not valid YAML", marks=pytest.mark.full),
         pytest.param(
             {SUITE: PLAIN, SCENARIO: COMMANDS % "true" + NEEDS_KEY}, "credential", marks=pytest.mark.full
         ),

@@ -26,6 +26,7 @@ def test_broken_front_matter_is_red_on_every_harness(project, agent_clis):
     assert all("front matter" in json.dumps(job) for job in result.records)
 
 
+@pytest.mark.full  # the evals workflow runs this tier on each pull request
 def test_the_plugin_is_green_with_no_warning(project, agent_clis):
     result = project.run("run", REPO / "scenarios", "--tier", "plugin")
     assert result.code == 0, result.output

@@ -11,7 +11,7 @@ from dynobox.store.evidence import read_evidence
 from tests.support import REPO
 
 TESTED = [name for name, harness in HARNESSES.items() if not harness.untested]
-SLOW_TO_START = {"opencode", "copilot", "gemini", "qwen"}
+SLOW_TO_START = {"opencode", "pi", "copilot", "gemini", "qwen"}
 
 
 def test_every_harness_is_in_the_tier_and_every_capability_has_a_scenario():

@@ -82,7 +82,9 @@ def own(project, harness, steps, scenarios):
     return result
 
 
-@pytest.mark.parametrize("harness", HARNESSES)
+@pytest.mark.parametrize(
+    "harness", ["claude-code", "codex", pytest.param("opencode", marks=pytest.mark.full)]
+)
 def test_a_harness_on_its_own_provider(project, harness):
     limited = in_turn(limit(1), limit_in_stream("1s") if harness == "codex" else limit(1), GOOD.steps[0])
 

@@ -83,7 +83,9 @@ DECISIONS = """
 """
 
 
-@pytest.mark.parametrize("harness", ["playback", "claude-code", "codex", "opencode"])
+@pytest.mark.parametrize(
+    "harness", ["playback", "claude-code", "codex", pytest.param("opencode", marks=pytest.mark.full)]
+)
 def test_decisions_are_told_apart(project, agent_clis, harness):
     project.write({"hook.sh": HOOK, "hooks.dyno.yaml": DECISIONS, **OWN_HOOKS})
     result = project.run("run", "--harness", harness, "--model", "scripted")

@@ -86,7 +86,9 @@ def remote():
         server.kill()
 
 
-@pytest.mark.parametrize("harness", ["playback", "claude-code", "codex", "opencode"])
+@pytest.mark.parametrize(
+    "harness", ["playback", "claude-code", "codex", pytest.param("opencode", marks=pytest.mark.full)]
+)
 def test_through_each_harness(project, agent_clis, remote, harness):
     own = str(project.path / "serve")
     files = {

@@ -82,6 +82,7 @@ def test_from_a_wheel_built_from_the_source_archive(tmp_path, checkout, env, pas
     call(program, "validate", cwd=tmp_path / "js", env=env)
 
 
+@pytest.mark.full
 def test_from_a_git_url(tmp_path, checkout, env, passes):
     repository = checkout.rename(tmp_path / "repository")
     program = install(f"git+{repository.as_uri()}", tmp_path / "venv", env)

@@ -214,7 +214,9 @@ AGENT = """
 """
 
 
-@pytest.mark.parametrize("harness", ["playback", "claude-code", "codex", "opencode"])
+@pytest.mark.parametrize(
+    "harness", ["playback", "claude-code", "codex", pytest.param("opencode", marks=pytest.mark.full)]
+)
 def test_agents_work_under_the_proxy(project, agent_clis, harness):
     with serving() as server:
         url = f"http://127.0.0.1:{server.server_port}/a"
