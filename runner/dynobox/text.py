@@ -1,7 +1,7 @@
 """Text for people: made inert for whatever shows it, cut to length, and worded the same everywhere."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from fractions import Fraction
 from itertools import islice
 from math import floor
@@ -78,3 +78,13 @@ def without_code(markdown: str) -> str:
         elif mark and mark[1].startswith(fence) and not mark[2].strip():
             fence = ""
     return "\n".join(lines)
+
+
+def texts_in(value: object) -> Iterator[str]:
+    """Those in nested lists and in the values of mappings, in order and however deep."""
+    pending = [value]
+    while pending:
+        if isinstance(part := pending.pop(), str):
+            yield part
+        elif isinstance(part, Mapping | list | tuple):
+            pending += reversed(list(part.values() if isinstance(part, Mapping) else part))

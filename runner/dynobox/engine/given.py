@@ -4,7 +4,7 @@ import functools
 import glob
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +26,7 @@ from dynobox.suite.plugins import folders_of, project_folder
 from dynobox.suite.skills import all_skill_folders
 from dynobox.suite.variables import expand
 from dynobox.suite.withheld import Withheld
-from dynobox.text import first_few
+from dynobox.text import first_few, texts_in
 
 # Every other key counts, so that a new one cannot be forgotten.
 _LABELS = {"id", "name", "target", "tags", "harnesses", "lock", "skip", "cases", "inputs"}
@@ -67,7 +67,7 @@ class Given:
         steps = [] if cell.live else [plain(step, _UNREAD) for step in all_steps(real.script)]
         steps += [step.agent.prompt for step in all_steps(real.script) if step.agent and not cell.live]
         commands = (real.run and real.run.command, real.prep, real.setup, steps)
-        text = "\n".join(texts([parts, commands, real.env, real.vars]))
+        text = "\n".join(texts_in([parts, commands, real.env, real.vars]))
         # Each is in the trial's environment, but most are there only to be put into the scenario's text.
         named = set(re.findall(r"\w+", text)) if real.vars else set()
         parts["vars"] = sorted(pair for pair in real.vars.items() if pair[0].isupper() or pair[0] in named)
@@ -157,11 +157,3 @@ def plain(value: Any, without: set[str] | None = None) -> Any:
     if isinstance(value, Mapping):
         return {key: plain(part) for key, part in sorted(value.items(), key=lambda pair: str(pair[0]))}
     return [plain(part) for part in value] if isinstance(value, tuple | list) else value
-
-
-def texts(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list | tuple):
-        for part in value.values() if isinstance(value, dict) else value:
-            yield from texts(part)

@@ -3,7 +3,7 @@
 import functools
 import posixpath
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from typing import Literal
 
 from dynobox.assertions.base import Assertion
@@ -19,6 +19,7 @@ from dynobox.records.evidence import Evidence, Need
 from dynobox.records.offers import Definition
 from dynobox.records.results import Finding
 from dynobox.records.source import unknown_name
+from dynobox.text import texts_in
 
 LONG = 8000  # characters
 # Harnesses fill these in as they load a skill, or drop the backslash that keeps one as it is.
@@ -47,15 +48,6 @@ def _holds(text: str, pieces: Sequence[str]) -> bool:
     return True
 
 
-def _texts(given: object) -> Iterator[str]:
-    pending = [given]
-    while pending:
-        if isinstance(value := pending.pop(), str):
-            yield value
-        elif isinstance(value, Mapping | list | tuple):
-            pending += value.values() if isinstance(value, Mapping) else value
-
-
 def _places(call: ToolCall) -> list[str]:
     places = [call.command or "", *map(posixpath.normpath, call.paths)]
     if call.kind in ("unknown", "mcp"):
@@ -70,7 +62,7 @@ def _other_places(call: ToolCall) -> list[str]:
         given = call.input
     elif call.kind == "search_files":
         given = [call.input.get(key) for key in ("glob", "include")]  # the files that it looks into
-    return [each.replace("\\", "/") for each in (*_places(call), *_texts(given))]
+    return [each.replace("\\", "/") for each in (*_places(call), *texts_in(given))]
 
 
 def _refers(

@@ -12,7 +12,7 @@ from dynobox.check.holdings import holdings_in
 from dynobox.check.search import PARTS
 from dynobox.engine.changed.neighbours import Neighbours
 from dynobox.engine.changed.trails import Trails, is_prose, is_script
-from dynobox.engine.given import INSTALLED, plain, texts
+from dynobox.engine.given import INSTALLED, plain
 from dynobox.logs import read_linked
 from dynobox.plan.build import relative_path
 from dynobox.plan.cells import cells_of
@@ -31,6 +31,7 @@ from dynobox.suite.plugins import folders_of, project_folder
 from dynobox.suite.reading.scenario_file import SCRIPT_ENDING
 from dynobox.suite.skills import SKILL_FILE, is_glob, skill_folders
 from dynobox.suite.variables import expand
+from dynobox.text import texts_in
 
 _PLACE = r"\$\{?(DYNOBOX_(?:SCENARIO|SUITE)_DIR)\}?"
 _NAMED = re.compile(rf"""(>\s*["']?)?{_PLACE}["']?((?:/(?:\\ |[^\s"'`;|&<>():,])*)?)""")
@@ -136,7 +137,7 @@ class Finder:
         project = [str(each) for each in [project_folder(real, variables)] if each]
         skills = [str(x) for each in expand(real.skills, variables) for x in skill_folders(folder, each)]
         declared = (suite.config.harnesses.get(cell.harness or ""), suite.config.backends.get(cell.backend))
-        words = list(texts([plain(real, _PATH_KEYS), plain(declared)]))
+        words = list(texts_in([plain(real, _PATH_KEYS), plain(declared)]))
         text = "\n".join(
             expand(each, dict(real.vars) | {"DYNOBOX_HARNESS": cell.harness or ""}) for each in words
         )
@@ -161,7 +162,7 @@ class Finder:
     def _started_in_place(self, real: Scenario, cell: Cell) -> Iterator[tuple[str, str]]:
         """The commands whose paths may start at the file that holds them, each with that folder."""
         for claim in (each for each in real.assertions if each.type == "verify.evidence"):
-            yield "\n".join(texts(plain(claim))), os.path.dirname(real.source.file)
+            yield "\n".join(texts_in(plain(claim))), os.path.dirname(real.source.file)
         for server in real.mcp_servers.values():
             yield f'"{server.command or ""}"', os.path.dirname(server.source.file)
         config, home = self._suite.config, str(self._suite.directory)
