@@ -3,7 +3,7 @@
 import json
 import os
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,7 @@ from dynobox.plan.reach import unreached
 from dynobox.plan.skips import blind_claims
 from dynobox.records.errors import ExitCode
 from dynobox.records.plan import Filters
+from dynobox.records.results import grouped
 from dynobox.records.source import Problem, Source
 from dynobox.suite.inputs import Inputs
 from dynobox.suite.load import Suite
@@ -74,18 +75,18 @@ def _lines(suite: Suite, nothing: str | None) -> Iterator[str]:
     )
 
 
-def _why_invalid(file: str, suite: Suite) -> str:
-    """With no fault of its own, a file was left out for one that they all share, as in the suite file."""
-    own = [*suite.causes.get(file, ()), *(each for each in suite.problems if each.source.file == file)]
-    causes = own or [each for each in suite.problems if Path(each.source.file) not in suite.files]
-    return "\n".join(dict.fromkeys(f"{_place(each)}: {each.message}" for each in causes or suite.problems))
+def _why_invalid(problems: Iterable[Problem]) -> str:
+    return "\n".join(dict.fromkeys(f"{_place(each)}: {each.message}" for each in problems))
 
 
 def _files(suite: Suite) -> Iterator[dict[str, Any]]:
     counts = Counter(scenario.source.file for scenario in suite.scenarios)
-    faulty = {each.source.file for each in suite.problems}
+    faulty, files = grouped(suite.problems, lambda each: each.source.file), set(suite.files)
+    # With no fault of its own, a file was left out for one that they all share, as in the suite file.
+    shared = [each for each in suite.problems if Path(each.source.file) not in files] or suite.problems
     for file in map(str, suite.files):
         valid = counts[file] and file not in faulty
+        own = [*suite.causes.get(file, ()), *faulty.get(file, ())]
         yield {
             "type": "file",
             "file": os.path.relpath(file),
@@ -95,7 +96,7 @@ def _files(suite: Suite) -> Iterator[dict[str, Any]]:
             **(
                 {"name": suite.names.get(file)}
                 if valid
-                else {"error": {"message": _why_invalid(file, suite)}}
+                else {"error": {"message": _why_invalid(own or shared)}}
             ),
         }
 
