@@ -40,7 +40,7 @@ def _leave_for_clean(root: Path) -> None:
     for folder in (root / "logs", root / "private"):
         with suppress(OSError):
             for each in () if folder.is_symlink() else list(folder.iterdir()):
-                if each.is_symlink() or not each.is_dir():
+                if not _is_folder(each):
                     each.unlink()
                 elif each != root / "private/cli":  # it is on the teardown's PATH
                     remove_tree(each)
@@ -88,7 +88,7 @@ def copy_tree(source: Path, target: Path, pause: Callable[[float], None]) -> Non
             raise SetupFailed(f"could not copy the result of prep: {said.read(500).decode(errors='replace')}")
 
 
-def _is_folder(path: str) -> bool:
+def _is_folder(path: str | Path) -> bool:
     return os.path.isdir(path) and not os.path.islink(path)
 
 
