@@ -89,8 +89,12 @@ def test_each_patch_applies_and_has_a_test(tmp_path):
         subprocess.run(["git", "apply", "--check", patch], cwd=tmp_path, check=True)
 
 
-def test_no_fault_shows_in_the_unit_tier(faulty):
+def test_each_fault_passes_the_unit_tier_and_fails_the_next(faulty, version):
     assert [job["status"] for job in faulty.records if job["tier"] == "unit"] == len(SCENARIOS) * ["passed"]
+    verdicts = {name: tier["verdict"] for name, tier in faulty.gate["tiers"].items()}
+    assert verdicts == {"unit": "passed", "daemon": "failed"}
+    if version == 1:  # allow-list.2 is a crash of paddock
+        assert "Traceback" not in faulty.stdout
 
 
 @pytest.mark.parametrize("scenario", SCENARIOS)

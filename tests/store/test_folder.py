@@ -61,7 +61,8 @@ def test_plans_and_results_round_trip(tmp_path):
     assert (
         job["harness"].items() >= {"id": "codex", "model": "scripted", "permissionMode": "dangerous"}.items()
     )
-    assert job["setup"]["commands"] == [{"command": "git init", "exitCode": None, "durationMs": 4}]
+    commands = [{"command": "git init", "exitCode": None, "durationMs": 4}]
+    assert job["setup"] == {"success": False, "commands": commands}
     assert job["assertions"][1].items() >= {"assertionId": "a12", "status": "failed", "weight": 0.3}.items()
     assert summary["totals"].items() >= {"jobs": 9, "passed": 2, "failed": 6, "configErrors": 1}.items()
     (tier,) = json.loads((tmp_path / "gate.json").read_text())["tiers"].items()
