@@ -7,6 +7,7 @@ import pytest
 import yaml
 
 from tests.support import REPO
+from tests.support.harnesses import OPENCODE
 from tests.support.provider import (
     KEY,
     QUOTA,
@@ -82,9 +83,7 @@ def own(project, harness, steps, scenarios):
     return result
 
 
-@pytest.mark.parametrize(
-    "harness", ["claude-code", "codex", pytest.param("opencode", marks=pytest.mark.full)]
-)
+@pytest.mark.parametrize("harness", ["claude-code", "codex", OPENCODE])
 def test_a_harness_on_its_own_provider(project, harness):
     limited = in_turn(limit(1), limit_in_stream("1s") if harness == "codex" else limit(1), GOOD.steps[0])
 
@@ -169,7 +168,7 @@ def test_a_real_small_model(project):
     assert min(job["usage"][each] for each in ("inputTokens", "outputTokens", "costUsd")) > 0
 
 
-@pytest.mark.parametrize("harness", ["claude-code", pytest.param("opencode", marks=pytest.mark.full)])
+@pytest.mark.parametrize("harness", ["claude-code", OPENCODE])
 def test_the_conformance_scenario_for_cost(project, harness):
     scenarios = yaml.safe_load((REPO / "scenarios/conformance/cost.dyno.yaml").read_text())["scenarios"]
     name = NAMES["opencode"]

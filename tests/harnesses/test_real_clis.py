@@ -4,6 +4,8 @@ import os
 
 import pytest
 
+from tests.support.harnesses import each_harness
+
 SKILL = "---\nname: greet\ndescription: Greets\n---\nSay ahoy twice.\n"
 FILES = {
     "fixture/AGENTS.md": "House rule: tabs.\n",
@@ -53,9 +55,7 @@ def one_scenario(body):
     return {"one.dyno.yaml": "name: one\nscenarios:\n  - prompt: Go.\n" + body}
 
 
-@pytest.mark.parametrize(
-    "harness", ["playback", "claude-code", "codex", pytest.param("opencode", marks=pytest.mark.full)]
-)
+@each_harness
 def test_every_step(project, agent_clis, harness):
     result = project.write(FILES).run("run", "--harness", harness, "--model", "scripted")
     result.assert_statuses_as_named()

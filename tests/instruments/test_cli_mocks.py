@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from tests.support import need
+from tests.support.harnesses import each_harness
 
 SCENARIOS = """
 scenarios:
@@ -160,9 +161,7 @@ def test_concurrent_calls_in_concurrent_trials_each_get_one_answer(project):
     assert len(result.records) == 20
 
 
-@pytest.mark.parametrize(
-    "harness", ["playback", "claude-code", "codex", pytest.param("opencode", marks=pytest.mark.full)]
-)
+@each_harness
 def test_a_harness_gets_the_real_programs(project, agent_clis, harness):
     project.write({"a.dyno.yaml": OWN_CALLS}).run("run", "--harness", harness).assert_statuses_as_named()
 

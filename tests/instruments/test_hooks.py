@@ -7,6 +7,7 @@ import pytest
 from dynobox.harnesses.common.traced import with_trace
 from dynobox.records.channels import TraceLine
 from dynobox.records.events import ToolCall, ToolResult
+from tests.support.harnesses import each_harness
 
 HOOK = """
     #!/bin/sh
@@ -83,9 +84,7 @@ DECISIONS = """
 """
 
 
-@pytest.mark.parametrize(
-    "harness", ["playback", "claude-code", "codex", pytest.param("opencode", marks=pytest.mark.full)]
-)
+@each_harness
 def test_decisions_are_told_apart(project, agent_clis, harness):
     project.write({"hook.sh": HOOK, "hooks.dyno.yaml": DECISIONS, **OWN_HOOKS})
     result = project.run("run", "--harness", harness, "--model", "scripted")

@@ -15,6 +15,7 @@ from dynobox.guest import mcp_pipe
 from dynobox.instruments.mcp.mock import MockServer
 from dynobox.instruments.mcp.pipes import PipeServer
 from dynobox.suite.keys.mcp import McpMock
+from tests.support.harnesses import each_harness
 
 NOTES = Path(__file__).parent / "mcp_servers" / "notes.py"
 SERVE = {"serve": f'#!/bin/sh\nexec "{sys.executable}" "{NOTES}" "$@"\n'}
@@ -86,9 +87,7 @@ def remote():
         server.kill()
 
 
-@pytest.mark.parametrize(
-    "harness", ["playback", "claude-code", "codex", pytest.param("opencode", marks=pytest.mark.full)]
-)
+@each_harness
 def test_through_each_harness(project, agent_clis, remote, harness):
     own = str(project.path / "serve")
     files = {

@@ -4,9 +4,8 @@ import json
 import shutil
 import sys
 
-import pytest
-
 from tests.support import need
+from tests.support.harnesses import each_harness
 from tests.support.servers import self_signed, serving
 
 HEADER = """
@@ -214,9 +213,7 @@ AGENT = """
 """
 
 
-@pytest.mark.parametrize(
-    "harness", ["playback", "claude-code", "codex", pytest.param("opencode", marks=pytest.mark.full)]
-)
+@each_harness
 def test_agents_work_under_the_proxy(project, agent_clis, harness):
     with serving() as server:
         url = f"http://127.0.0.1:{server.server_port}/a"
