@@ -132,12 +132,14 @@ TABLES: dict[str, Callable[[], str]] = {
 
 def main() -> int:
     stale = False
-    for page in sorted(DOCS.glob("*.md")):
+    for page in sorted(DOCS.rglob("*.md")):
         old = page.read_text(encoding="utf-8")
         new = BLOCK.sub(lambda block: block[1] + TABLES[block[2]]() + block[3], old)
         if new != old and "--check" in sys.argv:
             stale = True
-            print(f"docs/{page.name} is out of date; run .venv/bin/python scripts/generate_docs.py")
+            print(
+                f"{page.relative_to(DOCS.parent)} is out of date; run .venv/bin/python scripts/generate_docs.py"
+            )
         elif new != old:
             page.write_text(new, encoding="utf-8")
     return int(stale)

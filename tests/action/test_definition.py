@@ -105,7 +105,7 @@ def test_no_script_holds_an_expression_or_changes_the_job():
 
 
 def test_the_manual_lists_every_input_and_output():
-    manual = (ROOT / "docs/action.md").read_text(encoding="utf-8")
+    manual = (ROOT / "docs/reference/action.md").read_text(encoding="utf-8")
     assert [name for name in [*ACTION["inputs"], *ACTION["outputs"]] if f"| `{name}` |" not in manual] == []
 
 

@@ -93,7 +93,7 @@ def as_file(example):
 
 def test_the_examples_in_the_docs_pass():
     checked = 0
-    for page in (REPO / "README.md", *(REPO / "docs").glob("*.md")):
+    for page in (REPO / "README.md", *(REPO / "docs").rglob("*.md")):
         for text in re.findall(r"^```yaml\n(.*?)^```", page.read_text(encoding="utf-8"), re.S | re.M):
             if file := as_file(read(text)):
                 assert not errors(*file), f"{page.name}:\n{text}"

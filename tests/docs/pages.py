@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from tests.support.project import REPO
 
-PAGES = [REPO / "README.md", *sorted((REPO / "docs").glob("*.md"))]
+PAGES = [REPO / "README.md", *sorted((REPO / "docs").rglob("*.md"))]
 FENCE = re.compile(r"^ *(```+|~~~+)([^\n]*)\n(.*?)^ *\1 *$", re.DOTALL | re.MULTILINE)
 
 
@@ -20,9 +20,10 @@ class Block:
 def blocks():
     for page in PAGES:
         text = page.read_text(encoding="utf-8")
+        name = "-".join(page.relative_to(REPO).parts)
         for found in FENCE.finditer(text):
             line = text.count("\n", 0, found.start()) + 1
-            yield Block(f"{page.name}-{line}", found[2].strip(), textwrap.dedent(found[3]))
+            yield Block(f"{name}-{line}", found[2].strip(), textwrap.dedent(found[3]))
 
 
 def prose(page):

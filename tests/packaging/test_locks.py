@@ -12,7 +12,7 @@ from tests.packaging.checkout import ROOT, TOOLS, call
 PYPROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
 LOCKS = ["runtime", "build", "installer", "dev"]
 PYTHONS = ["3.11", "3.12", "3.13", "3.14"]
-# Those that docs/installing.md promises, by uv's names.
+# Those that docs/guides/installing.md promises, by uv's names.
 PLATFORMS = {
     "x86_64-manylinux_2_28": ("linux", "x86_64"),
     "aarch64-manylinux_2_28": ("linux", "aarch64"),
