@@ -11,9 +11,10 @@ import shutil
 import tomllib
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+from dynobox.frozen import frozen
 
 Env = Mapping[str, str]
 
@@ -54,7 +55,7 @@ def variables(host: Env) -> dict[str, str]:
     return found
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class DefaultVersions:
     """asdf and mise keep these in HOME, and their shims start nothing without them."""
 

@@ -5,7 +5,6 @@ and a job cannot tell which it got.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 from urllib.parse import urlencode
@@ -14,6 +13,7 @@ from dynobox.action.baseline import write_baseline
 from dynobox.action.job import Job
 from dynobox.action.notes import note
 from dynobox.action.state import State, joined, read_state, write_state
+from dynobox.frozen import frozen
 from dynobox.records.errors import DynoboxError
 from dynobox.report.github import UNREADABLE, Busy, Forbidden, GitHub, Refused, patiently
 from dynobox.store.artifacts import artifact_name
@@ -25,7 +25,7 @@ MAX_PAGES = 10
 OVERLAP = 3  # runs that overlap have not seen each other's state, so several are joined
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class _Artifact:
     id: int
     run: int

@@ -1,10 +1,11 @@
 """What one run of the default branch hands on to later runs: the baseline of each cell, and the history."""
 
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 
 from dynobox.dashboard.summary import SavedRun, read_summary
+from dynobox.frozen import frozen
 from dynobox.records.plan import Cell
 from dynobox.records.results import TrialResult
 from dynobox.store.codec import Damaged, Decoded, decode_with, encode_without, objects
@@ -17,7 +18,7 @@ MAX_RUNS = 100
 MAX_HISTORY_BYTES = 20 << 20
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Sample:
     """The results of one cell in one run."""
 
@@ -31,7 +32,7 @@ class Sample:
         return self.results[0].cell
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class State:
     samples: dict[Hashable, Sample] = field(default_factory=dict)  # by `identity`
     history: tuple[SavedRun, ...] = ()  # oldest first

@@ -4,11 +4,11 @@ import errno
 import subprocess
 import tempfile
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 
 from dynobox import toolchains
 from dynobox.capture import captured
+from dynobox.frozen import frozen
 from dynobox.records.pins import VERSION
 
 VERSION_SECONDS = 60
@@ -16,14 +16,14 @@ VERSION_SECONDS = 60
 LAUNCHER_PREFIXES = ("ASDF_", "MISE_", "VOLTA_", "NVM_")
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Answer:
     version: str | None
     said: str
     timed_out: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Probe:
     variables: tuple[tuple[str, str], ...]
     defaults: toolchains.DefaultVersions

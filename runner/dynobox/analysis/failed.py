@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from dynobox.engine.extensions import load_suite
 from dynobox.engine.planning import Project, project_of, require_loaded
+from dynobox.frozen import frozen
 from dynobox.gate.skips import forbidden_skip
 from dynobox.plan.narrowing import lies_under
 from dynobox.plan.shards import cell_key
@@ -22,13 +23,13 @@ from dynobox.suite.validation.tiers import named
 _NEEDLESS = (SkipKind.DECIDED, SkipKind.UNAFFECTED)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Gone:
     cell: Cell
     thing: Thing | None = None  # of a cell of `check`
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Rerun:
     path: Path
     filters: Filters  # with no `cells` if there is nothing to run

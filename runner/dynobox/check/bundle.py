@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from dynobox.frozen import frozen
 from dynobox.records.plugins import Plugin
 from dynobox.records.protocols import Harness
 from dynobox.records.shipping import Shipping
@@ -12,7 +13,7 @@ from dynobox.records.source import Source
 from dynobox.records.things import ThingKind
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Spot:
     """A file that holds one thing, or several hooks or servers."""
 

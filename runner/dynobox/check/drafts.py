@@ -3,12 +3,13 @@
 import hashlib
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from dynobox.check.bundle import Bundle
 from dynobox.check.holdings import holding_of
 from dynobox.check.item import Item
+from dynobox.frozen import frozen
 from dynobox.records.results import grouped
 from dynobox.records.shipping import NOTE
 from dynobox.records.source import Source
@@ -22,7 +23,7 @@ _PROMPT = "Hello."
 _GROUPS = {"hook": ("hooks", "hooks fire"), "mcp": ("servers", "servers start")}
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Draft:
     """A scenario for one CLI."""
 

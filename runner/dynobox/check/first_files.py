@@ -6,7 +6,6 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 import yaml
@@ -16,6 +15,7 @@ from dynobox.check.inventory import take_inventory
 from dynobox.check.selection import stocked
 from dynobox.check.starter import Starter, choose_starter
 from dynobox.check.tree import Tree
+from dynobox.frozen import frozen
 from dynobox.records.pins import Pin
 from dynobox.records.protocols import Harness
 from dynobox.records.things import COUNT_WORDS, Thing
@@ -56,7 +56,7 @@ _NEXT = {
 _PLAIN = re.compile(r"(\.\./|[A-Za-z])[A-Za-z0-9_./ >&-]*(:[a-z][\w-]*)*|\.\.", re.ASCII)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Survey:
     things: Sequence[Thing]  # all that the CLIs in `harnesses` read
     harnesses: Sequence[str]

@@ -1,10 +1,11 @@
 """One thing on one CLI: its claim, and what a scenario must do for that claim."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, Self
 
 from dynobox.check.bundle import Bundle, Spot
+from dynobox.frozen import frozen
 from dynobox.records.shipping import Steps
 from dynobox.records.source import Source
 from dynobox.records.things import Thing, ThingKind
@@ -20,7 +21,7 @@ TYPES: Mapping[ThingKind, str] = {
 }
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Item:
     thing: Thing
     source: Source

@@ -2,17 +2,17 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from dynobox.check.drafts import Draft
+from dynobox.frozen import frozen
 from dynobox.records.results import grouped
 from dynobox.records.source import Source
 from dynobox.values import Located
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Joined:
     """The drafts that differ in nothing but their steps and claims."""
 

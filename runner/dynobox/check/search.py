@@ -1,20 +1,20 @@
 """What one folder ships, as one suite's `check` settings see it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from dynobox.check.inventory import Inventory, take_inventory
 from dynobox.check.scenarios import Joined, joined
 from dynobox.check.selection import Stocked, drafts_for, fits, stocked
 from dynobox.check.tree import Tree
+from dynobox.frozen import frozen
 from dynobox.records.protocols import Harness
 from dynobox.suite.load import Suite
 
 PARTS = ("skills", "commands", "agents", "hooks", "rules")
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Search:
     """Of one folder, for one suite."""
 

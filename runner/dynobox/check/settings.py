@@ -6,9 +6,9 @@ import tomllib
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
+from dynobox.frozen import frozen
 from dynobox.harnesses.common.plugins.json_files import json_file, texts, without_comments
 from dynobox.harnesses.stream import Json, table, tables, text
 from dynobox.logs import read_linked
@@ -21,7 +21,7 @@ _TEXT_OR_LAST_COMMA = re.compile(r'("(?:[^"\\]|\\.)*+"?)|,(?=\s*+[]}])')
 LENIENT = Shipping(comments=True, trailing_commas=True)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class HookEntry:
     event: str
     matcher: str

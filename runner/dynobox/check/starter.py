@@ -4,7 +4,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import astuple
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ from dynobox.check.drafts import SETUP
 from dynobox.check.item import Item
 from dynobox.check.scenarios import without_repeats
 from dynobox.check.selection import Stocked
+from dynobox.frozen import frozen
 from dynobox.harnesses.common.harmless import BY_ACTION, greeting
 from dynobox.logs import read_linked
 from dynobox.records.results import grouped
@@ -31,7 +32,7 @@ _NOTE_STEP = {"shell": "echo hello > note.txt"}
 _NOTE_CLAIM = {"type": "artifact.contains", "path": "note.txt", "text": "hello"}
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Starter:
     about: str  # one of _ORDER
     title: str

@@ -1,7 +1,7 @@
 """`--failed` and `--watch`. What they need is imported only when they are used."""
 
 import signal
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,6 +11,7 @@ from click.core import ParameterSource
 from dynobox.cli.options import Decorator
 from dynobox.cli.out import void
 from dynobox.engine.planning import Project
+from dynobox.frozen import frozen
 from dynobox.records.errors import UsageError
 from dynobox.records.plan import Filters
 
@@ -29,7 +30,7 @@ LOOP_OPTIONS: tuple[Decorator, ...] = (
 _FOR_WHOLE_RUNS = ("plan_file", "shard", "resume", "changed", "baseline", "save_run")
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Loop:
     failed: str | None
     watch: bool

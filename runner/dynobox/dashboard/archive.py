@@ -2,11 +2,12 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
 from dynobox.dashboard.summary import MAX_BYTES, SavedRun, condense, key_of, read_summary
+from dynobox.frozen import frozen
 from dynobox.gate.verdict import gate
 from dynobox.records.errors import DynoboxError
 from dynobox.records.results import Attempt, Outcome
@@ -19,7 +20,7 @@ from dynobox.store.plans import read_plan
 from dynobox.store.stream import read_results
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class History:
     runs: list[SavedRun]  # oldest first
     damaged: list[tuple[str, str]]  # the path below the folder, and what is wrong

@@ -1,10 +1,10 @@
 """Pages, tables and charts, in which every plain string is text. Only `tag` makes markup."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from html import escape
 from itertools import groupby
 
+from dynobox.frozen import frozen
 from dynobox.text import inert
 
 _STYLE = """
@@ -58,7 +58,7 @@ def page(title: str, *body: str) -> str:
     return f"{_HEAD}{tag('title', title)}</head>{tag('body', tag('main', tag('h1', title), *body))}</html>\n"
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Dot:
     value: float | None  # None breaks the line; it is never drawn as 0
     words: str

@@ -3,7 +3,6 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from datetime import UTC
 from decimal import Decimal
 from pathlib import Path
@@ -11,6 +10,7 @@ from pathlib import Path
 from dynobox.dashboard.archive import History
 from dynobox.dashboard.markup import Dot, Markup, chart, page, table, tag
 from dynobox.dashboard.summary import SavedCell, SavedRun, SavedTarget
+from dynobox.frozen import frozen
 from dynobox.records.money import dollars
 from dynobox.report.figures import rate
 from dynobox.report.stops import LABEL
@@ -21,7 +21,7 @@ CHARTED = 100
 Totals = Sequence[SavedTarget]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Point:
     run: SavedRun
     totals: SavedTarget

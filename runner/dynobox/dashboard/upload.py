@@ -1,13 +1,14 @@
 """`run --save-run`: where the summary goes, settled before the run, and its upload after."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import field
 from datetime import UTC, datetime
 from secrets import token_hex
 
 from dynobox.dashboard.client import Rejected, check_token, post
 from dynobox.dashboard.summary import condense
 from dynobox.dashboard.tokens import API_URL, TOKEN, UPLOAD_URL, Env, api_address, checked_url, token_for
+from dynobox.frozen import frozen
 from dynobox.records.errors import DynoboxError, UsageError
 from dynobox.records.results import Outcome
 from dynobox.redaction.secrets import Secrets
@@ -15,7 +16,7 @@ from dynobox.redaction.secrets import Secrets
 Warn = Callable[[str], None]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Uploader:
     url: str
     token: str | None = field(repr=False)

@@ -4,11 +4,12 @@ import os
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from dynobox.backends.host import HostSite, KeeperLink
 from dynobox.engine.scratch import discard, end_processes, in_use
+from dynobox.frozen import frozen
 from dynobox.logs import read_log, tail
 from dynobox.records.errors import TrialFault
 from dynobox.records.protocols import Site, Spawn
@@ -18,7 +19,7 @@ from dynobox.trial.duties import current_project
 from dynobox.trial.strict import strict_argv
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Ending:
     text: str
     failed: bool = False

@@ -3,13 +3,14 @@
 import errno
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from pathlib import Path
 
 from dynobox.engine.checkout import changed_files
 from dynobox.engine.given import differences, have_changed
 from dynobox.engine.latest import RUNS, runs_by_age
 from dynobox.engine.planning import Project
+from dynobox.frozen import frozen
 from dynobox.gate.flaky import lasts, outlives_a_skip
 from dynobox.plan.shards import cell_key
 from dynobox.records.errors import DynoboxError
@@ -29,7 +30,7 @@ def folder_to_resume(out: Path | None) -> Path:
     return folders[-1]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Earlier:
     uncommitted: Uncommitted  # the files to watch from now on, without the output of the run so far
     done: Sequence[TrialResult] = ()

@@ -4,7 +4,7 @@ import os
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,6 +14,7 @@ from dynobox.engine.planning import Project
 from dynobox.engine.scratch import scratch_folder
 from dynobox.engine.signals import Signals
 from dynobox.engine.tier import TierRun
+from dynobox.frozen import frozen
 from dynobox.records.errors import ANY_FAULT, ExitCode
 from dynobox.records.plan import PlannedTier, PlannedTrial, Skip
 from dynobox.records.protocols import Backend
@@ -29,7 +30,7 @@ if TYPE_CHECKING:
     from dynobox.engine.early import EarlyStops
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class RunOptions:
     jobs: int | None = None
     install: bool = False

@@ -6,9 +6,10 @@ are applied to running sums, so that a run can ask after every trial.
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 
+from dynobox.frozen import frozen
 from dynobox.gate.excuses import excusable
 from dynobox.gate.rules import counts_as_judged, has_thresholds
 from dynobox.gate.skips import forbidden_skip
@@ -20,7 +21,7 @@ from dynobox.records.status import Status, Verdict
 _ZERO = Fraction(0)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class _Sum:
     """What some trials add to the figures that a gate reads."""
 

@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Literal
 
+from dynobox.frozen import frozen
 from dynobox.gate.statistics import MIN_SAMPLES, Counts, interval, pooled, tails
 from dynobox.records.errors import DynoboxError
 from dynobox.records.plan import Cell
@@ -36,7 +36,7 @@ class Incomparable(DynoboxError):
     pass
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Difference:
     name: str
     counts: Counts
@@ -45,7 +45,7 @@ class Difference:
     lost: tuple[str, ...] = ()  # when worse: the trials of B that failed it, in the cells that fell
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Comparison:
     varied: str  # the one condition that differs, in words; empty for two runs of the same thing
     overall: Difference

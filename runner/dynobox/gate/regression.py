@@ -1,8 +1,9 @@
 """`noRegression`: one tier against the same tier of an earlier run."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+from dynobox.frozen import frozen
 from dynobox.gate.baselines import CONDITIONS, counterparts, differences, meant_to_run, no_baseline, usable
 from dynobox.gate.comparison import Difference, Pair, claim_key, weighed
 from dynobox.gate.rules import cell_name, few
@@ -14,7 +15,7 @@ from dynobox.text import counted, first_few
 _LET_PASS = "or set `noRegression: {ifMissing: warn}` to pass without"
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Regression:
     reasons: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()

@@ -1,14 +1,14 @@
 """What the gate, or one shard, sees of each tier."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
+from dynobox.frozen import frozen
 from dynobox.gate.spared import spared_counts
 from dynobox.records.plan import Plan, PlannedTier, PlannedTrial
 from dynobox.records.results import TrialResult, grouped
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class TierView:
     tier: PlannedTier
     trials: Sequence[PlannedTrial]  # of every shard

@@ -3,9 +3,10 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Any
 
+from dynobox.frozen import frozen
 from dynobox.harnesses.common import clouds, mcp, patch
 from dynobox.harnesses.stream import Json, json_lines, table, text
 from dynobox.records.clouds import Cloud
@@ -24,7 +25,7 @@ SESSION_ID = re.compile(r"\w[\w.:-]{0,199}")  # it becomes an argument
 MAX_ARGUMENT_BYTES = 32_000  # well under Linux's limit for one argument, even after a wrapper quotes it
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Tool:
     name: str
     kind: ToolKind

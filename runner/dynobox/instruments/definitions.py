@@ -3,10 +3,11 @@
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
+from dynobox.frozen import frozen
 from dynobox.instruments.base import TrialContext
 from dynobox.logs import read_linked
 from dynobox.records.offers import Definition, ListKind, Offering
@@ -20,7 +21,7 @@ SKILL_DIRS = (".agents/skills", ".claude/skills")
 _USUAL = {"skill": "skills/*/[Ss][Kk][Ii][Ll][Ll].[Mm][Dd]", "agent": "agents/*.md"}  # in a plugin
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Found:
     definition: Definition
     file: Path  # the trial's copy

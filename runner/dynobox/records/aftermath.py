@@ -1,8 +1,8 @@
 """What a harness has left when it has ended."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
+from dynobox.frozen import frozen
 from dynobox.records.channels import TraceLine
 from dynobox.records.complaints import Complaint, DroppedFile, FailedServer, HookRun, ToollessServer
 from dynobox.records.events import Session, Unreadable
@@ -12,7 +12,7 @@ from dynobox.records.wiring import Task, Wiring
 Heard = Complaint | HookRun | FailedServer | ToollessServer | DroppedFile | Unreadable
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Aftermath:
     task: Task  # its folders hold the CLI's own logs
     wiring: Wiring

@@ -1,14 +1,15 @@
 """What `--changed` found: all that is needed to tell again which scenarios a change affects."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from decimal import Decimal
 
+from dynobox.frozen import frozen
 from dynobox.records.sparse import SPARSE
 
 ScenarioKey = tuple[str, str, str]  # tier, file and id
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Input:
     """Files whose change affects a scenario."""
 
@@ -22,7 +23,7 @@ class Input:
     unless_owned: bool = field(default=False, metadata=SPARSE)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Uses:
     """The inputs of one scenario in one tier, over all its cells, so that a control runs with the rest."""
 
@@ -31,13 +32,13 @@ class Uses:
     always: str = field(default="", metadata=SPARSE)  # why no list of changes can rule it out
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Affected:
     scenario: ScenarioKey
     why: str
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Saving:
     """The unaffected trials of one tier that would otherwise have run."""
 
@@ -50,7 +51,7 @@ class Saving:
     priced: bool = False  # `usd` covers every live one
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Changes:
     ref: str  # as it was typed
     base: str = ""  # the commit that the working tree was compared with

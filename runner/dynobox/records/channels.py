@@ -1,10 +1,11 @@
 """The channels of evidence, and what each one holds."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from decimal import Decimal
 from typing import Any, Literal
 
+from dynobox.frozen import frozen
 from dynobox.records.complaints import Complaint
 from dynobox.records.events import ToolCall
 from dynobox.records.evidence import Channel
@@ -15,7 +16,7 @@ from dynobox.records.turns import BlockedStop, Turn
 from dynobox.records.user import Question
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class FileState:
     path: str  # normalised, relative to the work directory
     kind: Literal[
@@ -27,14 +28,14 @@ class FileState:
     truncated: bool = False  # `text` is only the start
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Change:
     path: str
     kind: Literal["added", "modified", "removed"]
     sure: bool = True  # False when its times changed and its bytes could not be compared
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class CommandRun:
     command: str
     exit_code: int | None  # None when it ran out of time
@@ -43,7 +44,7 @@ class CommandRun:
     truncated: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Finish:
     by_itself: bool  # False when it lingered and was ended
     seconds: float
@@ -51,7 +52,7 @@ class Finish:
     cost_usd: Decimal | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class JunitFile:
     """A JUnit file that a `run` command was to write."""
 
@@ -60,7 +61,7 @@ class JunitFile:
     problem: str | None = None  # why it is no evidence; follows the file's name
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class InlineLine:
     """A shell line in a skill or slash command, which the harness runs as it loads the text."""
 
@@ -97,7 +98,7 @@ AGENTS = Channel("agents", Definition, "the text of the trial's subagents")
 INSTRUCTIONS = Channel("instructions", InstructionFile, "the text of the instruction file")
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Origin:
     variables: Mapping[str, str]
     resolved: Mapping[str, str]  # those that name a folder, with links followed
@@ -112,7 +113,7 @@ class Origin:
 ORIGIN = Channel("origin", Origin, "what the trial started from")  # one item
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class CanaryLook:
     moment: str
     exists: bool
@@ -122,7 +123,7 @@ class CanaryLook:
 CANARY = Channel("canary", CanaryLook, "the canary")  # before the agent, after it, and after teardown
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Leftover:
     kind: Literal["process", "container", "scratch file", "probe line"]
     what: str
@@ -131,7 +132,7 @@ class Leftover:
 LEFTOVERS = Channel("leftovers", Leftover, "what the trial left behind")
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class WatchedEndpoint:
     name: str
     method: str
@@ -140,7 +141,7 @@ class WatchedEndpoint:
     pattern: str | None = None  # `url` as negative claims read it, where it has wildcards or a `$NAME`
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class HttpRequest:
     method: str
     url: str  # where it was really sent, without credentials
@@ -155,7 +156,7 @@ ENDPOINTS = Channel("endpoints", WatchedEndpoint, "the list of endpoints")
 HTTP = Channel("http", HttpRequest, "the agent's HTTP traffic")
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class DirectConnection:
     """One that a program opened to the server of an endpoint, past the proxy."""
 
@@ -168,7 +169,7 @@ DIRECT = Channel("direct", DirectConnection, "the connections that missed the pr
 REWIRED = Channel("rewired", str, "the programs that were given back their way to the proxy")
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ServiceState:
     service: str
     port: int
@@ -178,7 +179,7 @@ class ServiceState:
     addresses: tuple[str, ...]  # on which its port listened, before or after the agent
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ServiceAnswer:
     service: str
     path: str
@@ -187,7 +188,7 @@ class ServiceAnswer:
     problem: str | None = None  # why there is no status, or only a part of the body
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ServiceVisits:
     service: str
     via: str  # `url` or `port`
@@ -201,7 +202,7 @@ SERVICE_VISITS = Channel("serviceVisits", ServiceVisits, "the agent's use of the
 SERVICES_AT_LAUNCH = Channel("servicesAtLaunch", ServiceState, "the services once all siblings were ready")
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Sibling:
     trial: str
     worktree: str = ""  # empty if it was not there for the launch
@@ -212,7 +213,7 @@ class Sibling:
 SIBLINGS = Channel("siblings", Sibling, "the trial's siblings")
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class CliMockCall:
     executable: str
     args: tuple[str, ...]
@@ -228,7 +229,7 @@ MOCKED = Channel("mocked", str, "the list of mocked programs")
 CLI_MOCK_CALLS = Channel("cliMockCalls", CliMockCall, "the call log of the mocked programs")
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Execution:
     path: str
     argv: tuple[str, ...]
@@ -241,7 +242,7 @@ class Execution:
 EXECUTIONS = Channel("executions", Execution, "the programs that ran")  # needed with the name as detail
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class TraceLine:
     fields: Mapping[str, Any]
     turn: int = 0  # how many replies the user had given
@@ -254,7 +255,7 @@ class TraceLine:
 TRACE = Channel("trace", TraceLine, "the trace")
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ServerState:
     name: str
     origin: Literal["mock", "declared", "named"]  # named: only a step or claim has it; set-up may install it
@@ -269,7 +270,7 @@ class ServerState:
         return name in (self.name, self.spelt, *self.aliases)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class McpMockCall:
     server: str
     tool: str

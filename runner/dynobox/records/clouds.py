@@ -1,7 +1,8 @@
 """Providers other than a CLI's own, which it reaches with other credentials."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+
+from dynobox.frozen import frozen
 
 AWS = (
     "AWS_BEARER_TOKEN_BEDROCK",
@@ -13,7 +14,7 @@ AWS = (
 GOOGLE = ("GOOGLE_APPLICATION_CREDENTIALS",)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Cloud:
     name: str
     credentials: tuple[str, ...]  # variables, of which any one will do

@@ -1,7 +1,8 @@
 """Faults in what was installed for the agent."""
 
-from dataclasses import dataclass
 from typing import Literal
+
+from dynobox.frozen import frozen
 
 Subject = Literal["plugin", "hook", "mcp", "skill", "agent", "command", "instructions", "schema"]
 STOP_LOOP = "Stop"  # the name of each complaint of such a loop
@@ -14,7 +15,7 @@ UNEXPANDED = "did not expand"  # stands between the harness's name and a command
 MAX_BLOCKS = 25  # by a Stop hook, in a row and with no work between them
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Complaint:
     about: Subject
     name: str  # of that plugin, hook, server or file
@@ -22,7 +23,7 @@ class Complaint:
     text: str
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class HookRun:
     """One that did not plainly succeed. The trial decides whether it is a fault, and words it."""
 
@@ -37,14 +38,14 @@ class HookRun:
     by_model: bool = False  # it asked the model, and `problem` is with the model's answer
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class FailedServer:
     name: str
     why: str = ""
     stderr: str = ""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ToollessServer:
     """One that connected, and said that it has other things than tools."""
 
@@ -52,7 +53,7 @@ class ToollessServer:
     offers: tuple[str, ...]  # of "resources" and "prompts"
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class DroppedFile:
     """A skill or subagent that the CLI says it could not load."""
 

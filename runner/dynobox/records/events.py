@@ -1,10 +1,11 @@
 """What a harness's stream says, in terms common to all harnesses."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from decimal import Decimal
 from typing import Any, Literal
 
+from dynobox.frozen import frozen
 from dynobox.records.complaints import Complaint
 from dynobox.records.turns import BlockedStop
 
@@ -26,7 +27,7 @@ CallOutcome = Literal["ran", "denied"]
 Denier = Literal["hook", "permission", "sandbox"]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ToolResult:
     """None means that the harness did not show it, never that it was 0 or allowed."""
 
@@ -39,7 +40,7 @@ class ToolResult:
     rewritten: bool = False  # a hook changed the call, so this is the result of another
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ToolCall:
     id: str
     kind: ToolKind
@@ -64,7 +65,7 @@ class ToolCall:
         return self.result is not None and self.result.outcome == "denied"
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Message:
     """Text that the agent wrote to the user."""
 
@@ -72,14 +73,14 @@ class Message:
     blocked: str | None = None  # why a Stop hook did not let these be its last words
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class SentBack:
     """A Stop hook blocked."""
 
     reason: str
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Usage:
     """An increment; a stream's total is the sum. A cost of None is unknown."""
 
@@ -92,7 +93,7 @@ class Usage:
 SPENT = ("input_tokens", "output_tokens", "cost_usd")  # fields of Usage
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Closing:
     """The harness says that it is done."""
 
@@ -101,14 +102,14 @@ class Closing:
     provider_status: int | None = None  # the HTTP status behind the error
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Unreadable:
     """A line that may have held a tool event and could not be read."""
 
     reason: str
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Retrying:
     """A model request failed, and the harness says that it will try again."""
 
@@ -117,7 +118,7 @@ class Retrying:
     wait_seconds: float = 0.0  # before the next try, where it says
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Started:
     """What the harness says that it has loaded."""
 
@@ -130,7 +131,7 @@ Event = (
 )
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Session:
     """A whole stream, folded."""
 

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
+from dynobox.frozen import frozen
+
 T = TypeVar("T")
 CHANNELS: dict[str, "Channel[Any]"] = {}  # every one that has been made, so that kept evidence can be read
 
@@ -22,7 +24,7 @@ class Channel(Generic[T]):
         CHANNELS[self.name] = self
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Need:
     """Something to record for a claim: a channel and, on some, one file, command or name."""
 

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, fields
+from dataclasses import fields
 
+from dynobox.frozen import frozen
 from dynobox.records.urls import Origin, Url
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Habits:
     """A declared command may start any CLI, so a trial reckons with the habits of them all."""
 

@@ -3,13 +3,14 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from dynobox.frozen import frozen
 from dynobox.records.sparse import SPARSE
 
 Category = Literal["success", "tool_error", "unknown_tool", "exhausted"]
 Failure = Literal["not_ready", "unknown_tool", "exhausted", "limit_exceeded"]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ListedCall:
     sequence: int  # from 1, over all the mocks
     server: str
@@ -17,7 +18,7 @@ class ListedCall:
     category: Category
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class McpUse:
     """Of one trial's mocks."""
 

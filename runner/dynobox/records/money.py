@@ -1,12 +1,12 @@
 """Prices, and what trials have cost."""
 
-from dataclasses import dataclass
 from decimal import Decimal
 
+from dynobox.frozen import frozen
 from dynobox.records.events import Usage
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Spend:
     """The sum over live trials whose agent started."""
 

@@ -1,17 +1,17 @@
 """What a harness offered to the scripted model, and what the user gave it to offer."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from dynobox.frozen import frozen
 from dynobox.records.events import ToolKind
 
 ListKind = Literal["skill", "agent"]
 NOUNS: Mapping[ListKind, str] = {"skill": "skill", "agent": "subagent"}
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Listed:
     """An entry in the harness's list of skills or subagents."""
 
@@ -22,14 +22,14 @@ class Listed:
     bundled: bool = False  # the list says that it comes with the CLI
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Listing:
     kind: ListKind
     entries: tuple[Listed, ...] = ()
     whole: bool = True  # False when a part could not be read, as after a change to the CLI
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ListedTool:
     name: str  # the harness's own
     kinds: tuple[ToolKind, ...]  # none for a tool that dynobox does not know
@@ -37,7 +37,7 @@ class ListedTool:
     hides: str = ""  # what it does beyond its kind; completes "which ..."
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Offer:
     """All that one agent was offered, in any of its requests. An agent that sent none has no Offer."""
 
@@ -49,7 +49,7 @@ class Offer:
     lacking: tuple[ListedTool, ...] = ()  # the rest of the harness's own tools
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Definition:
     """A skill or subagent as its author wrote it."""
 
@@ -78,7 +78,7 @@ class Definition:
         return bool(bare) and (name in own or bare in own)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class InstructionFile:
     root: str  # the file that a claim names or that the CLI looks for
     path: str  # that one, or one that it imports
@@ -87,7 +87,7 @@ class InstructionFile:
     limit: str = ""  # why the CLI may not send all of it
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Offering:
     """Where a CLI finds what it offers to its model, and how it tells the model."""
 

@@ -1,10 +1,11 @@
 """What a run declares before anything starts."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from decimal import Decimal
 from typing import Literal
 
+from dynobox.frozen import frozen
 from dynobox.records.changes import Changes, ScenarioKey
 from dynobox.records.source import Problem, Source
 from dynobox.records.sparse import SPARSE
@@ -24,7 +25,7 @@ Condition = Literal[
 ]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Skip:
     kind: SkipKind
     reason: str
@@ -32,7 +33,7 @@ class Skip:
     fail_fast: bool = field(default=False, metadata=SPARSE)  # `decided` by a failure of the whole run
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ScenarioRef:
     id: str  # unique within its file only
     name: str
@@ -42,7 +43,7 @@ class ScenarioRef:
     checked: str | None = field(default=None, metadata=SPARSE)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class PlannedClaim:
     id: str
     type: str
@@ -54,13 +55,13 @@ class PlannedClaim:
     thing: Thing | None = field(default=None, metadata=SPARSE)  # the shipped thing that it proves to work
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ExpectedFailure:
     reason: str
     source: Source  # of its entry in `expectFail`
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Cell:
     tier: str
     scenario: ScenarioRef
@@ -107,7 +108,7 @@ class Cell:
         return " · ".join(part for part in parts if part)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class PlannedTrial:
     id: str  # safe as a file name and in an uploaded artifact
     cell: Cell
@@ -146,7 +147,7 @@ def together(trials: Iterable[PlannedTrial]) -> list[list[PlannedTrial]]:
     return list(groups.values())
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class GateRules:
     """With no threshold, every judged trial must pass."""
 
@@ -162,7 +163,7 @@ class GateRules:
     allow_flaky: bool = field(default=True, metadata=SPARSE)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class PlannedTier:
     name: str
     gate: GateRules | None = GateRules()  # None: advisory
@@ -176,7 +177,7 @@ class PlannedTier:
     timed: bool = field(default=False, metadata=SPARSE)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Filters:
     """What the command line asks of a plan."""
 
@@ -197,7 +198,7 @@ class Filters:
     exact: bool = field(default=False, repr=False, metadata=SPARSE)  # a tier adds no cell, and removes none
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class PlanRequest:
     """With the checkout, all that is needed to make a plan again."""
 
@@ -207,13 +208,13 @@ class PlanRequest:
     check: bool = field(default=False, metadata=SPARSE)  # only the scenarios that `check` makes
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class PlannedShard:
     runs_on: tuple[str, ...] = ()
     expected_ms: int | None = None  # from earlier timings
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Checkout:
     """The code under test, as git knows it."""
 
@@ -222,7 +223,7 @@ class Checkout:
     changes: str = ""  # a digest of the uncommitted changes to tracked files, other than the suite's
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Uncommitted:
     """A digest of each file that is not as it was committed, by its path in the repository."""
 
@@ -230,7 +231,7 @@ class Uncommitted:
     untracked: Mapping[str, str] = field(default_factory=dict)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Plan:
     id: str
     runner: str  # dynobox's version
@@ -255,7 +256,7 @@ class Plan:
         return bool(self.request.filters.cells or self.request.filters.exact)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Catalog:
     """The harnesses and backends that exist, each with its capabilities."""
 

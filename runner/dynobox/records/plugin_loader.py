@@ -1,10 +1,10 @@
 """What a harness that loads plugins must offer."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
+from dynobox.frozen import frozen
 from dynobox.records.channels import CommandRun
 from dynobox.records.complaints import Complaint
 from dynobox.records.evidence import Evidence
@@ -12,7 +12,7 @@ from dynobox.records.plugins import Installation, Plugin, PluginFormat, PluginSt
 from dynobox.records.wiring import Task, Wiring
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Printed:
     """What the CLI said in one trial."""
 

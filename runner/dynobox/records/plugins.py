@@ -3,9 +3,10 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 
+from dynobox.frozen import frozen
 from dynobox.records.evidence import Channel
 
 HOOK_END = "DYNOBOX_HOOK"  # a traced hook's own command stands in a here-document that ends so
@@ -18,7 +19,7 @@ _TRACED = re.compile(
 )
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class PluginFormat:
     """Told by a file's presence and never by its content, so that a corrupt one fails and does not skip."""
 
@@ -29,7 +30,7 @@ class PluginFormat:
     lists: bool = False  # a marketplace's file
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class MarketEntry:
     """A plugin's entry in a marketplace."""
 
@@ -45,7 +46,7 @@ class MarketEntry:
         return self.id.rpartition("@")[0]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Plugin:
     name: str
     folder: Path  # the trial's copy
@@ -70,13 +71,13 @@ class Plugin:
     chosen: tuple[str, ...] = ()  # of a marketplace: the entries to install; with none, all are
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class InstallCommand:
     plugin: Plugin  # whose fault it is if this fails
     argv: tuple[str, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Installation:
     """Done after set-up, in the work directory. HOME is the trial's own, even under `home: inherit`."""
 
@@ -87,7 +88,7 @@ class Installation:
     staging: str = ""  # a pattern for the folder in which a command unpacks its plugin
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class PluginState:
     name: str
     loaded: bool | None  # None when nothing shows either

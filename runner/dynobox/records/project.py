@@ -1,10 +1,11 @@
 """A scenario's `project`, of which the work directory starts as a copy."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
+from dynobox.frozen import frozen
 
-@dataclass(frozen=True, slots=True)
+
+@frozen
 class Project:
     source: Path  # the user's own folder
     left_out: tuple[Path, ...] = ()  # from that folder: what git ignores, and links that lead outside

@@ -4,10 +4,10 @@ import re
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
+from dynobox.frozen import frozen
 from dynobox.records.aftermath import Aftermath, Heard
 from dynobox.records.channels import InlineLine, TraceLine
 from dynobox.records.clouds import Cloud
@@ -148,7 +148,7 @@ class Harness(Protocol):
         return ()
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Spawn:
     argv: Sequence[str]
     env: Mapping[str, str]
@@ -158,13 +158,13 @@ class Spawn:
     stdin: Path | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class LiveProcess:
     pid: int
     command: str
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Listener:
     address: str  # an IP address; 0.0.0.0 or :: for every interface
     port: int

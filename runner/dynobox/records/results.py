@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from fractions import Fraction
 from typing import Literal, TypeVar
 
+from dynobox.frozen import frozen
 from dynobox.records.events import Usage
 from dynobox.records.mcp_use import McpBranch, McpCounts, McpUse
 from dynobox.records.money import Spend
@@ -32,7 +33,7 @@ _BY_PROVIDER = re.compile(
 )
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Finding:
     status: ClaimStatus
     expected: str = ""
@@ -46,7 +47,7 @@ class Finding:
     mcp_branches: tuple[McpBranch, ...] = field(default=(), metadata=SPARSE)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Claim:
     planned: PlannedClaim
     finding: Finding
@@ -61,7 +62,7 @@ class Claim:
         return self.finding.status is ClaimStatus.UNANSWERED and bool(self.finding.waiver)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Conditions:
     """With the cell, all that must be equal for two results to be comparable."""
 
@@ -72,14 +73,14 @@ class Conditions:
     host: str = ""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class SetupStep:
     command: str
     exit_code: int | None  # None when it ran out of time
     duration_ms: int
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class JunitCase:
     """A test case from the JUnit file of a `run` command."""
 
@@ -90,7 +91,7 @@ class JunitCase:
     duration_ms: int = 0
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Try:
     """One start of a trial on a live model."""
 
@@ -99,7 +100,7 @@ class Try:
     duration_ms: int = 0  # tells it from another start that used as much
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class TrialResult:
     trial: str
     cell: Cell
@@ -204,7 +205,7 @@ class TrialResult:
         return Fraction(passed) / Fraction(declared) if self.status.judged and declared else None
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Attempt:
     """One run of one shard, as found in a run folder."""
 
@@ -219,7 +220,7 @@ class Attempt:
     ran_on: Checkout | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Blame:
     """For one scenario, harness, variant and backend with a failure on a live model."""
 
@@ -228,7 +229,7 @@ class Blame:
     excused: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Excuse:
     """Why a trial does not block the gate, however red it is."""
 
@@ -236,7 +237,7 @@ class Excuse:
     expected: bool = False  # it was meant to fail
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class EarlyStop:
     """Some of a tier's trials were skipped as `decided`, so its rates are no fair sample."""
 
@@ -245,7 +246,7 @@ class EarlyStop:
     skipped: int
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class GateWarning:
     """Something that the gate let through."""
 
@@ -253,14 +254,14 @@ class GateWarning:
     source: Source | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ReplacedFailure:
     trial: str
     attempt: int
     cause: str
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class TierVerdict:
     verdict: Verdict
     reasons: tuple[str, ...] = ()
@@ -274,7 +275,7 @@ class TierVerdict:
     stopped: EarlyStop | None = field(default=None, metadata=SPARSE)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Outcome:
     """A gated run: all that a report is made from."""
 

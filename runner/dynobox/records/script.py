@@ -1,15 +1,17 @@
 """What passes between the scripted model and a harness."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, Literal
+
+from dynobox.frozen import frozen
 
 ActionKind = Literal["shell", "read", "write", "edit", "search", "fetch", "skill", "mcp", "tool", "agent"]
 THWARTED = "the script cannot go on: "  # starts the message when that is the fault of what is under test
 GENERAL = "general-purpose"  # in a script, the subagent that each CLI has for any task
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Action:
     """A script step that calls a tool, in no harness's terms.
 
@@ -22,7 +24,7 @@ class Action:
     fields: Mapping[str, Any]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class OfferedTool:
     name: str
     schema: Mapping[str, Any] = field(default_factory=dict)
@@ -32,14 +34,14 @@ class OfferedTool:
     mended: str = ""  # a fault of its server's own schema, which the CLI kept from the provider
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class NativeCall:
     name: str
     input: Mapping[str, Any] | str  # text for a freeform tool
     namespace: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class PlayedCall:
     """A call that the scripted model made, and the answer that the harness sent back."""
 

@@ -1,17 +1,18 @@
 """Where one CLI looks for what a repository ships, and how a script can put each thing to work."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from typing import Any
 
+from dynobox.frozen import frozen
 from dynobox.records.things import ThingKind
 
 NOTE = "dynobox-note.txt"  # is in the work directory, and holds the word "note"
 Steps = tuple[Mapping[str, Any], ...]  # as a scenario's script has them
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Occasion:
     """One way in which a hook's event comes. With no steps and no reply, every session has it."""
 
@@ -24,7 +25,7 @@ class Occasion:
     of_agents: bool = False  # its like comes for each subagent, with that one's name as the subject
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Stray:
     """A place where people put a thing by mistake."""
 
@@ -35,7 +36,7 @@ class Stray:
     named: bool = False  # likewise, unless its front matter has the `name` of its folder
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class AsSkill:
     """What a CLI that has no commands of that kind makes of one."""
 
@@ -43,7 +44,7 @@ class AsSkill:
     lacks: str = ""  # why it makes nothing of it; follows the CLI's name
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ToolLimit:
     """What a subagent's file asks for, in the names of the tools that its model is offered."""
 
@@ -53,7 +54,7 @@ class ToolLimit:
     lacks: str = ""  # why it cannot hold the subagent to its limit; follows the CLI's name
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Modules:
     """For a CLI whose plugins are JavaScript. Each function gets a plugin's folder."""
 
@@ -64,7 +65,7 @@ class Modules:
     unchecked: tuple[str, ...] = ()  # globs on those of a project that take a download, and are no plugin
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Rules:
     """The instruction files beyond `Offering.instruction_files`."""
 
@@ -75,7 +76,7 @@ class Rules:
     held_back: Callable[[Mapping[str, str]], str] = lambda fields: ""  # why, where a key alone does not tell
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Commands:
     files: tuple[str, ...] = ()
     plugin_files: tuple[str, ...] = ()
@@ -88,7 +89,7 @@ class Commands:
     failed_line: str = ""  # a pattern for its words when such a line was permitted, and failed
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Subagents:
     """Those of a project lie at `Offering.agent_files`."""
 
@@ -97,7 +98,7 @@ class Subagents:
     tool_limit: Callable[[Path, Mapping[str, str]], ToolLimit] = lambda file, fields: ToolLimit()
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Hooks:
     files: tuple[str, ...] = ()  # each has its events under the key `hooks`
     args: bool = False  # it starts a hook of those files that has `args` with no shell
@@ -109,7 +110,7 @@ class Hooks:
     fitting: Callable[[str, Occasion], Occasion | None] = lambda condition, occasion: occasion
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Shipping:
     """Globs, also in its parts, start at a project's folder, or at a plugin's where their name says so."""
 

@@ -1,14 +1,14 @@
 """A slash command, and what became of it."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
+from dynobox.frozen import frozen
 from dynobox.records.plugins import Plugin
 
 SLASH_COMMANDS = "slashCommands"  # the capability
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class SlashCommand:
     name: str
     arguments: str = ""
@@ -30,7 +30,7 @@ class SlashCommand:
         return f"{self.title} {self.arguments}".rstrip()
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Expansion:
     """When it is neither seen nor refused, nothing shows what became of the command."""
 

@@ -1,8 +1,9 @@
 """The things that a repository ships for agents."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Literal
+
+from dynobox.frozen import frozen
 
 ThingKind = Literal["plugin", "instructions", "skill", "command", "agent", "hook", "mcp"]
 KIND_WORDS: Mapping[ThingKind, str] = {
@@ -17,7 +18,7 @@ KIND_WORDS: Mapping[ThingKind, str] = {
 COUNT_WORDS: Mapping[ThingKind, str] = {**KIND_WORDS, "instructions": "instruction file"}
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Thing:
     """The same on every CLI, so that it is one row of a table."""
 

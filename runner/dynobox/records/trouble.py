@@ -1,7 +1,8 @@
 """A model request that the provider did not answer, and what that means for a trial."""
 
 import re
-from dataclasses import dataclass
+
+from dynobox.frozen import frozen
 
 MAX_ASKED_SECONDS = 600.0  # a limit that lasts longer is one for hours or days
 
@@ -53,7 +54,7 @@ _WAIT = re.compile(rf"(?:try again|retry) (?:in|after) ((?:{_SPAN} ?)+)")
 _SECONDS = {"ms": 0.001, "milli": 0.001, "s": 1, "m": 60, "h": 3600}
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Trouble:
     status: int | None  # None when the connection broke, or the harness does not say
     message: str
@@ -126,7 +127,7 @@ class Trouble:
         return f"HTTP {self.status}: {said}" if self.status and str(self.status) not in said else said
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Outage:
     """The grounds of a `provider` skip."""
 

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import accumulate, pairwise
+
+from dynobox.frozen import frozen
 
 # Capabilities.
 REPLIES = "replies"
@@ -13,7 +14,7 @@ CLEAR = "clear"
 _COMMAND = re.compile(r"/\w[\w:.-]*(?!\S)")  # a second slash makes it a path
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Turn:
     prompt: str  # the scenario's own in the first turn, and then a reply
     final_message: str | None = None
@@ -35,7 +36,7 @@ def names_command(reply: str) -> bool:
     return bool(_COMMAND.match(reply)) and not (clears(reply) or compacts(reply))
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class BlockedStop:
     """The agent meant to end its turn, and a Stop hook sent it back."""
 

@@ -3,8 +3,9 @@
 import ipaddress
 import posixpath
 import re
-from dataclasses import dataclass
 from urllib.parse import parse_qsl, unquote, urlsplit
+
+from dynobox.frozen import frozen
 
 DEFAULT_PORTS = {"http": 80, "https": 443}
 LOCALHOST = "localhost"
@@ -32,7 +33,7 @@ def authority(host: str, port: int, scheme: str = "") -> str:
     return host if port == DEFAULT_PORTS.get(scheme) else f"{host}:{port}"
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Url:
     scheme: str
     origin: Origin

@@ -1,6 +1,6 @@
 """The user as the one who is asked: for permission, and by the agent's questions."""
 
-from dataclasses import dataclass
+from dynobox.frozen import frozen
 
 # Capabilities.
 PERMISSIONS = "permissions"
@@ -8,7 +8,7 @@ APPROVES = "permissions.approves"
 ANSWERS = "questions"
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Asked:
     """How the user responds."""
 
@@ -16,7 +16,7 @@ class Asked:
     answers: tuple[tuple[str, str], ...] = ()  # each key of `user.answers`, with its answer
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Question:
     call: str  # the id of the tool call that asked it
     text: str

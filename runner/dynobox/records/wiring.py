@@ -1,10 +1,11 @@
 """What a harness is given, and how it asks to be started."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import field, fields
 from pathlib import Path
 from typing import Any, Literal
 
+from dynobox.frozen import frozen
 from dynobox.records.plan import Cell
 from dynobox.records.plugins import Plugin
 from dynobox.records.project import Project
@@ -17,7 +18,7 @@ GENERATE_CONTENT: ApiName = "gemini"  # Google's API, which a harness shares its
 SCRIPTED_KEY = "dynobox-scripted-model"  # never checked; harnesses refuse to start without one
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class TrialDirs:
     """Each folder has the same path inside every backend."""
 
@@ -35,7 +36,7 @@ class TrialDirs:
         return self.root / "plugins"
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ModelRoute:
     """An endpoint to use in place of the harness's own provider."""
 
@@ -46,7 +47,7 @@ class ModelRoute:
     model: str | None = None  # None for the scripted model, which answers to any name
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Hook:
     """A program that reads and answers in Claude Code's hook format, whichever harness calls it."""
 
@@ -55,7 +56,7 @@ class Hook:
     timeout: float  # for the harness; longer than the wrapper's
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class McpServer:
     """Started with `argv` and spoken to over stdio, or reached at `url` over streamable HTTP."""
 
@@ -66,7 +67,7 @@ class McpServer:
     permitted: bool = False  # its tools need no approval, even on a live model
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Wiring:
     """Additions to the agent's launch. Each instrument gives one, and they add up."""
 
@@ -107,7 +108,7 @@ class Wiring:
 NO_WIRING = Wiring()
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Task:
     """One planned trial, made concrete for its harness."""
 
@@ -122,7 +123,7 @@ class Task:
     slash: SlashCommand | None = None  # the scenario's, as spelt; `prompt` is then that, typed out
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Launch:
     """`argv` includes `Wiring.args`. The trial itself applies the wiring's `env`, `path` and `wrap`."""
 
@@ -134,7 +135,7 @@ class Launch:
     node_option: str = ""  # goes before whatever NODE_OPTIONS the trial has
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class NpmPackage:
     name: str
     version: str
@@ -142,7 +143,7 @@ class NpmPackage:
     programs: Mapping[str, "NpmPackage"] = field(default_factory=dict)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Program:
     """An agent CLI as found on this machine."""
 

@@ -5,9 +5,9 @@ import functools
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from urllib.parse import quote, quote_plus
 
+from dynobox.frozen import frozen
 from dynobox.redaction.views import ENTITIES, INVISIBLE, QUOTING
 
 MIN_LENGTH = 8
@@ -19,7 +19,7 @@ _BREAK = re.compile(r"\r?\n|(?:\\{1,2}r)?\\{1,2}n")  # also as JSON writes it, o
 _BREAK_BEFORE = re.compile(rf"(?:{_BREAK.pattern})\Z")
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Form:
     text: str
     anchors: tuple[int, ...]  # wherever the form is wrapped or cut, what starts at one of these is whole

@@ -3,12 +3,13 @@
 import html
 import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+
+from dynobox.frozen import frozen
 
 Span = tuple[int, int]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Undoing:
     pattern: re.Pattern[str]
     sign: re.Pattern[str]  # found wherever `pattern` is, by a much faster search
@@ -62,7 +63,7 @@ ENTITIES = Undoing(
 QUOTING = Undoing(re.compile(r"""\\+[nrt]?|['"\s]+"""), re.compile(r"""[\\'"\s]"""))
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class View:
     text: str
     source: "tuple[View, Undoing] | None" = None

@@ -4,11 +4,12 @@ import html
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 from xml.etree import ElementTree
 
+from dynobox.frozen import frozen
 from dynobox.records.plan import Plan
 from dynobox.records.results import Excuse, GateWarning, Outcome, TrialResult
 from dynobox.records.source import Source
@@ -27,7 +28,7 @@ _ATTACHMENT = re.compile(r"\[\[(?=ATTACHMENT\|)")
 _SUFFIX = re.compile(r"\.dyno\.\w+$")
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class _XmlCase:
     classname: str
     name: str

@@ -4,10 +4,10 @@ import json
 import shlex
 from collections import defaultdict, deque
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from dynobox.frozen import frozen
 from dynobox.records import channels
 from dynobox.records.channels import TRACE, TraceLine
 from dynobox.records.events import ToolCall
@@ -23,7 +23,7 @@ _DECISIONS: dict[str, Tone] = {"allowed": "good", "denied": "warn", "rewritten":
 _SHOWN_FIELDS = {"event", "tool", "command", "decision", "toolUseId", "time", "durationMs", "hook"}
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class StoryEntry:
     """Its text is already inert. The title is one line, and says in words whatever the tone says."""
 

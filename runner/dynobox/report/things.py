@@ -3,9 +3,10 @@
 import posixpath
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from enum import StrEnum
 
+from dynobox.frozen import frozen
 from dynobox.records.plan import Cell, Plan
 from dynobox.records.results import Claim, Outcome, TrialResult, grouped, unjudged
 from dynobox.records.status import ClaimStatus, SkipKind, Status
@@ -36,7 +37,7 @@ _KIND_RANK = {kind: rank for rank, kind in enumerate(KIND_WORDS)}
 _FOLDS = (None, State.WORKS, State.NOT_SUPPORTED, State.NOT_SEEN)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Answer:
     """For one thing on one CLI."""
 
@@ -46,7 +47,7 @@ class Answer:
     claim: int = 0  # its place among that trial's claims
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Row:
     kind: ThingKind
     name: str
@@ -64,7 +65,7 @@ class Row:
         return min(able, key=_RANK.__getitem__, default=State.NOT_SUPPORTED)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Group:
     """The things of one owner."""
 
@@ -72,7 +73,7 @@ class Group:
     rows: tuple[Row, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ThingTable:
     """Its text is already inert."""
 
@@ -114,7 +115,7 @@ def in_table(result: TrialResult) -> bool:
     return any(about) and (all(about) or result.cell.scenario.checked is not None)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class _Sighting:
     """One claim about a thing, in one trial."""
 

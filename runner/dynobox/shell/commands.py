@@ -1,11 +1,10 @@
 """What a parsed command line is made of."""
 
-from dataclasses import dataclass
-
+from dynobox.frozen import frozen
 from dynobox.shell.words import Word
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Command:
     """One program that a line asks for."""
 
@@ -46,7 +45,7 @@ class Command:
         return line_exit if self.gives_line_exit and line_exit not in self.foreign_codes else None
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ParsedLine:
     """The commands of a line, in execution order."""
 

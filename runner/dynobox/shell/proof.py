@@ -1,7 +1,9 @@
 """What a command's place in a line proves about it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from enum import IntEnum
+
+from dynobox.frozen import frozen
 
 
 class Exit(IntEnum):
@@ -12,7 +14,7 @@ class Exit(IntEnum):
     ANYHOW = 2
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Proof:
     certain: bool = False
     ran: bool = False

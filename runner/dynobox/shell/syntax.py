@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from dynobox.frozen import frozen
 from dynobox.shell.words import Word
 
 
@@ -22,7 +23,7 @@ class Simple:
     may_abort: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Chain:
     """Pipelines, and the `&&` or `||` between them."""
 
@@ -31,7 +32,7 @@ class Chain:
     background: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Compound:
     kind: Literal["subshell", "group", "branch", "loop"]
     body: "Script"

@@ -1,8 +1,8 @@
 """A shell word after unquoting, and what can be known of it before it runs."""
 
 import re
-from dataclasses import dataclass
 
+from dynobox.frozen import frozen
 from dynobox.shell.limits import Allowance
 
 QUOTED, EXPANDED, SPLIT = "\0", "\1", "\2"
@@ -17,7 +17,7 @@ _LETTERS = dict(zip("abeEfnrtv\\'\"?", "\a\b\x1b\x1b\f\n\r\t\v\\'\"?", strict=Tr
 _MAX_BRACE_WORDS = 256
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Word:
     text: str
     shape: str

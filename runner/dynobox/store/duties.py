@@ -10,10 +10,10 @@ import os
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
+from dynobox.frozen import frozen
 from dynobox.logs import open_regular
 from dynobox.store.codec import decode, encode
 from dynobox.store.files import parse
@@ -21,7 +21,7 @@ from dynobox.store.files import parse
 SCHEMA = "dynobox.duties.v1"
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Borrowed:
     """A variable whose value is not written down, and is taken from the environment of `clean`."""
 
@@ -30,7 +30,7 @@ class Borrowed:
     check: int | None = None  # of a value that must be the same again, such as an engine's address
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Duty:
     what: str  # "teardown", or a service's `stop`
     commands: tuple[str, ...]
@@ -39,7 +39,7 @@ class Duty:
     obstacle: str | None = None  # why `clean` can only name it
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Note:
     trial: str  # as people know it
     project: str  # where the run was started

@@ -1,10 +1,10 @@
 """The run folder."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from dynobox.frozen import frozen
 from dynobox.records.plan import Checkout, Plan, Uncommitted
 from dynobox.records.results import Outcome, TrialResult
 from dynobox.store.codec import encode, encode_without
@@ -26,7 +26,7 @@ GATE_SCHEMA = "dynobox.gate.v1"
 ATTEMPT_SCHEMA = "dynobox.attempt.v1"
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class AttemptLabel:
     plan: str
     shard: int | None

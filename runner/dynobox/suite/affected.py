@@ -2,10 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from itertools import takewhile
 
+from dynobox.frozen import frozen
 from dynobox.records.changes import Changes, Input, ScenarioKey
 from dynobox.suite.discover import is_scenario_file, matches
 from dynobox.suite.reading.scenario_file import SCRIPT_ENDING
@@ -15,7 +15,7 @@ ALL = "."
 Parts = tuple[str, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Effect:
     everything: str  # why no scenario can be left out, if none can
     reasons: dict[ScenarioKey, str]  # for each affected scenario

@@ -3,10 +3,10 @@
 import json
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from dynobox.frozen import frozen
 from dynobox.records.errors import DynoboxError
 from dynobox.records.source import Problem, Source
 from dynobox.suite.reading.document import BadFile, read_text
@@ -19,7 +19,7 @@ _SKIPPED = frozenset({"node_modules", "dist", "build", "coverage"})
 _AGENT_FOLDERS = frozenset({".agents", ".claude"})
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Found:
     files: tuple[Path, ...]
     problems: tuple[Problem, ...] = ()  # folders that could not be listed

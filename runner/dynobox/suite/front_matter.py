@@ -4,10 +4,12 @@ import functools
 import json
 import re
 import tomllib
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from pathlib import Path
 
 import yaml
+
+from dynobox.frozen import frozen
 
 _BLOCK = re.compile(r"---[ \t]*\n(.*?)^---[ \t]*(?:\n|\Z)", re.DOTALL | re.MULTILINE)
 _PAIR = re.compile(r"^([\w-]+):(?:[ \t]+(.*)|$)((?:\n[ \t]+.*)*)", re.MULTILINE)
@@ -18,7 +20,7 @@ _NO_COMMENT = re.compile(r" (#\w+)")  # one that is meant has a space after its 
 _FIRST_LINE = 2  # of the YAML, in its file
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class FrontMatter:
     body: str
     fields: dict[str, str] = field(default_factory=dict)  # a list or mapping is given as it was written

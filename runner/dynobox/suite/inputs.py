@@ -3,10 +3,10 @@
 import glob
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from dynobox.frozen import frozen
 from dynobox.records.source import Problem, Source
 from dynobox.suite.affected import ALL, Globs, parts_of
 from dynobox.suite.discover import UNTRACKED
@@ -17,7 +17,7 @@ from dynobox.suite.plugin_files import shipped_files, tracked_files
 from dynobox.suite.variables import expand
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Declared:
     written: str
     glob: str  # from the project's root

@@ -3,9 +3,10 @@
 import os
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from pathlib import Path
 
+from dynobox.frozen import frozen
 from dynobox.records.source import Problem, Source
 from dynobox.redaction.secrets import Secrets
 from dynobox.suite.discover import SUITE_FILES, absolute, discover, matches, repository_root, suite_files
@@ -37,7 +38,7 @@ from dynobox.values import Located
 CHECK_TIER = "check"
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Suite:
     root: Path  # of the repository, else `directory`
     directory: Path  # the suite file's folder, else PATH's

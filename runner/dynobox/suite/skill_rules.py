@@ -6,11 +6,11 @@ import os
 import re
 import unicodedata
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 from urllib.parse import unquote
 
+from dynobox.frozen import frozen
 from dynobox.suite.front_matter import FrontMatter
 from dynobox.text import without_code
 
@@ -32,7 +32,7 @@ Weight = Literal[
 ]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Flaw:
     line: int
     message: str

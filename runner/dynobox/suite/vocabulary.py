@@ -1,16 +1,17 @@
 """The names that a suite's files may use, whether built in or added by an extension."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from dynobox.assertions.base import Assertion
 from dynobox.assertions.registry import Types
+from dynobox.frozen import frozen
 from dynobox.records.plan import HOST
 from dynobox.records.plugins import PluginFormat
 from dynobox.records.source import Problem
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Vocabulary:
     harnesses: Collection[str] = ()
     scripted_only: Collection[str] = ()  # harnesses that cannot use a live model

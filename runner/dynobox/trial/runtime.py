@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, Literal, TypeVar
 
 from dynobox.assertions.base import Assertion
+from dynobox.frozen import frozen
 from dynobox.instruments.base import Instrument
 from dynobox.records.habits import Habits
 from dynobox.records.plan import Cell
@@ -29,7 +30,7 @@ Keep = Literal["failed", "all", "none"]
 GRACE_SECONDS = 60.0  # for teardown, when nobody is about to kill the run
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class CellWork:
     """What all iterations of a cell have in common."""
 

@@ -11,6 +11,7 @@ from dynobox.analysis.bisect.releases import borrowed
 from dynobox.analysis.bisect.symptoms import place_of
 from dynobox.engine.planning import Project
 from dynobox.engine.run import Run, RunOptions
+from dynobox.frozen import frozen
 from dynobox.plan.build import digest
 from dynobox.records.errors import DynoboxError
 from dynobox.records.plan import Cell, GateRules, Plan, PlannedTrial
@@ -20,7 +21,7 @@ from dynobox.report.registry import file_reporters
 from dynobox.store.folder import RunFolder
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Tried:
     version: str
     plan: Plan

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from enum import StrEnum
 
 from dynobox.analysis.faults import shows_the_fault
+from dynobox.frozen import frozen
 from dynobox.records.plan import Cell
 from dynobox.records.results import TrialResult
 from dynobox.records.status import ClaimStatus, Status
@@ -29,7 +30,7 @@ def place_of(cell: Cell) -> Cell:
     )
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Symptom:
     """A claim that did not hold, or else the fault that ended a trial."""
 

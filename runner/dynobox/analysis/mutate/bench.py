@@ -4,7 +4,7 @@ import os
 import queue
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from dynobox.analysis.mutate.copies import Copy
@@ -15,6 +15,7 @@ from dynobox.engine.run import Run, RunOptions
 from dynobox.engine.scheduler import schedule
 from dynobox.engine.scratch import scratch_folder
 from dynobox.engine.signals import Signals
+from dynobox.frozen import frozen
 from dynobox.records.plan import PlannedTrial, Skip
 from dynobox.records.results import TrialResult, unjudged
 from dynobox.records.status import SkipKind, Status
@@ -24,7 +25,7 @@ from dynobox.trial.result import run_trial
 from dynobox.trial.runtime import CellWork, Runtime, Shared, Stop
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class _Seat:
     """One trial runs on it at a time."""
 

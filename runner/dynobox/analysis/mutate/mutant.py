@@ -3,9 +3,9 @@
 import json
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 
+from dynobox.frozen import frozen
 from dynobox.records.source import Source
 from dynobox.records.things import Thing
 from dynobox.suite.keys.scenario import Scenario
@@ -19,13 +19,13 @@ _MARKER = re.compile(r"\s*(?:[-*+>]|\d+[.)])\s+")
 _QUOTED = 60  # characters
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Edit:
     file: Path  # the user's own, with links resolved; only its copy is written
     content: bytes
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Mutant:
     thing: Thing
     source: Source
@@ -38,7 +38,7 @@ class Mutant:
     rewire: Callable[[Scenario], Scenario] = lambda scenario: scenario
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class LeftAlone:
     """A thing that there is no way to break."""
 

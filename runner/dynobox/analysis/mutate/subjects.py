@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from dynobox.analysis.mutate.breaking import Shipped, break_all
@@ -11,13 +11,14 @@ from dynobox.analysis.mutate.mutant import LeftAlone
 from dynobox.analysis.mutate.uses import Use
 from dynobox.check.search import search
 from dynobox.engine.planning import Project, prepare, require_loaded
+from dynobox.frozen import frozen
 from dynobox.records.errors import DynoboxError
 from dynobox.records.plan import Filters
 from dynobox.records.results import grouped
 from dynobox.suite.discover import SUITE_FILES, absolute, is_scenario_file
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Subjects:
     project: Project
     uses: Sequence[Use]

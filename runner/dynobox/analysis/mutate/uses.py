@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -13,6 +12,7 @@ from dynobox.analysis.mutate.mutant import Edit
 from dynobox.analysis.mutate.scripts import names
 from dynobox.check.bundle import Bundle
 from dynobox.engine.planning import Project
+from dynobox.frozen import frozen
 from dynobox.plan.budgets import may_ask_a_model
 from dynobox.records.plan import PlannedTrial
 from dynobox.suite.cell import for_cell
@@ -24,7 +24,7 @@ from dynobox.suite.variables import expand
 _WHOLE_FOLDER = re.compile(r"""\$\{?(DYNOBOX_(?:SCENARIO|SUITE)_DIR)\}?["']?(?![\w/}"'])""")
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Change:
     """What one trial gets of one mutant."""
 

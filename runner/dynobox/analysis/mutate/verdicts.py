@@ -1,9 +1,9 @@
 """What became of a mutant, and what one trial says about it."""
 
-from dataclasses import dataclass
 from enum import StrEnum
 
 from dynobox.analysis.mutate.mutant import Mutant
+from dynobox.frozen import frozen
 from dynobox.records.results import TrialResult
 from dynobox.records.source import Source
 from dynobox.records.status import ClaimStatus, Status
@@ -20,7 +20,7 @@ class Fate(StrEnum):
     LEFT_ALONE = "left alone"
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Told:
     """One entry of the report."""
 

@@ -3,10 +3,10 @@
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from dynobox.analysis.runs import evidence_of, named, why_no_evidence
+from dynobox.frozen import frozen
 from dynobox.records.errors import DynoboxError
 from dynobox.records.results import TrialResult
 from dynobox.store.folder import PLAN, RESULTS
@@ -17,7 +17,7 @@ from dynobox.suite.reading.scenario_file import SCRIPT_ENDING
 MAX_LISTED = 12
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Kept:
     result: TrialResult
     run: Path

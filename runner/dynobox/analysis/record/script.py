@@ -4,7 +4,6 @@ import json
 import re
 import textwrap
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from typing import Any
 
 import yaml
@@ -13,6 +12,7 @@ from pydantic import ValidationError
 from dynobox.analysis.record.kept import Kept
 from dynobox.analysis.record.portable import WORK, Portable
 from dynobox.analysis.record.steps import Line, Note, Steps
+from dynobox.frozen import frozen
 from dynobox.records.channels import FINAL_MESSAGE, ORIGIN, TOOLS, TURNS, Origin
 from dynobox.records.errors import DynoboxError
 from dynobox.records.evidence import Evidence
@@ -28,7 +28,7 @@ _MARK = re.compile(r"REDACTED_\w+", re.ASCII)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ScriptFile:
     text: str
     steps: int

@@ -5,10 +5,10 @@ import re
 import shlex
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from dynobox.analysis.record.changes import Written, from_input, from_snapshot, removal
+from dynobox.frozen import frozen
 from dynobox.harnesses.base import BaseHarness, Tool
 from dynobox.harnesses.registry import HARNESSES, spellings
 from dynobox.harnesses.stream import text
@@ -30,7 +30,7 @@ _FIRST_CD = re.compile(r"""\s*cd +([\w./@+-]+|'[^']+'|"[^"$`\\]+") *(?:&&|;|\n|$
 _URL = re.compile(r"https?://[^\s\"'<>]+")
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Note:
     """A comment in the script. A warning is also said on the terminal."""
 

@@ -1,6 +1,5 @@
 """Claims on the skills, subagents and tools that the harness offered to the scripted model."""
 
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Literal, Self, get_args
 
@@ -10,6 +9,7 @@ from dynobox.assertions.base import Assertion, Negative
 from dynobox.assertions.findings import failed, listing, passed, quote, unanswered
 from dynobox.assertions.matching.listed import defined_as, listed_as, standing, why_not_offered
 from dynobox.assertions.matching.matchers import Text, filled
+from dynobox.frozen import frozen
 from dynobox.records.channels import AGENTS, OFFERS, SKILLS
 from dynobox.records.events import ClaimedKind
 from dynobox.records.evidence import Evidence, Need, Unrecorded
@@ -22,7 +22,7 @@ _KINDS = get_args(ClaimedKind)
 _DEFINED = {"skill": SKILLS, "agent": AGENTS}
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class _Look:
     offered: bool
     observed: str

@@ -1,7 +1,7 @@
 """Claims on the order of tool calls and commands."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
@@ -12,6 +12,7 @@ from dynobox.assertions.families.tool import ToolCalled
 from dynobox.assertions.findings import failed, listing, passed, quote, unanswered
 from dynobox.assertions.matching.occurrences import Candidate, Fit, nearest_miss
 from dynobox.assertions.matching.seen import SeenCommand, commands_seen
+from dynobox.frozen import frozen
 from dynobox.records.channels import TOOLS
 from dynobox.records.events import ToolCall
 from dynobox.records.evidence import Evidence, Need
@@ -22,7 +23,7 @@ Span = tuple[int, int]
 _UNPLACED = "the place of a mock's call among the other commands is not known"
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class _Position:
     """What earlier steps have used up. Commands go in the order of execution, text from left to right."""
 

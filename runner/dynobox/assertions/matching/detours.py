@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 
 from dynobox import shell
 from dynobox.assertions.findings import quote
@@ -11,6 +10,7 @@ from dynobox.assertions.matching import unproxied
 from dynobox.assertions.matching.endpoints import Reading
 from dynobox.assertions.matching.indirect import OwnCode, is_opaque
 from dynobox.assertions.matching.seen import SeenCommand, commands_seen, is_mocked, parsed
+from dynobox.frozen import frozen
 from dynobox.records.channels import DIRECT, HTTP, REWIRED, RUN, TOOLS, WatchedEndpoint
 from dynobox.records.evidence import Evidence
 from dynobox.records.urls import DEFAULT_PORTS, LOCALHOST, Url, is_local
@@ -35,7 +35,7 @@ _URL = re.compile(r"https?://[^\s\"'<>]+", re.IGNORECASE)
 _COMPUTED_HOST = re.compile(r"(?:\w+://)?[^/\s=]*[$`]")
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Detour:
     what: str
     shown: bool = True  # False when there may have been none

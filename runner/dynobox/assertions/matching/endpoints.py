@@ -1,10 +1,10 @@
 """An endpoint as a negative claim reads it: with wildcards, and with the requests that come close."""
 
 import re
-from dataclasses import dataclass
 from typing import Literal
 from urllib.parse import unquote, unquote_plus, urlsplit
 
+from dynobox.frozen import frozen
 from dynobox.records.urls import DEFAULT_PORTS, Url, is_local
 
 _WILDCARD = re.compile(
@@ -22,7 +22,7 @@ _WILDCARD = re.compile(
 _VARIABLE = re.compile(r"\$(?!(?:metadata|batch|count|value|ref)\b)[a-z_]\w*")
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Resemblance:
     """`likely`: the author probably meant this request too. `possible`: or wanted the two told apart."""
 

@@ -3,11 +3,12 @@
 import posixpath
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from dynobox import shell
 from dynobox.assertions.matching.seen import SeenCommand
+from dynobox.frozen import frozen
 from dynobox.records.events import ToolCall
 from dynobox.shell import git, programs
 from dynobox.shell.words import Word
@@ -33,7 +34,7 @@ def is_opaque(seen: SeenCommand) -> bool:
     return command.executable not in programs.START_NOTHING
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class _Write:
     call: int
     text: str

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
+from dynobox.frozen import frozen
 from dynobox.records.offers import InstructionFile
 from dynobox.text import without_code
 
@@ -13,7 +13,7 @@ _FRONT_MATTER = re.compile(r"\A---[ \t]*\n(?=[\w-]+:).*?\n---[ \t]*$", re.DOTALL
 _LEAST = 200  # characters; fewer may match by chance, or be a heading that another file shares
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Arrival:
     characters: int  # that arrived in order from the start, without white space
     missing_line: int | None = None  # the first that did not

@@ -3,15 +3,15 @@
 import html
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 
 from dynobox.assertions.findings import quote
+from dynobox.frozen import frozen
 from dynobox.records.offers import NOUNS, Definition, Listed
 
 TOO_MANY = "as happens when the list is too long for the CLI"
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Standing:
     own: Listed | None  # the entry with its own description
     namesake: Listed | None = None  # failing that, one with its name

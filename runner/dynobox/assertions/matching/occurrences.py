@@ -2,7 +2,6 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Self
 
 from pydantic import Field, StrictInt, model_validator
@@ -10,6 +9,7 @@ from pydantic import Field, StrictInt, model_validator
 from dynobox.assertions.base import Assertion, Negative
 from dynobox.assertions.findings import failed, listing, passed, quote, unanswered
 from dynobox.assertions.matching.nearest import NEAR
+from dynobox.frozen import frozen
 from dynobox.records.channels import TOOLS
 from dynobox.records.events import CallOutcome, Denier, ToolResult
 from dynobox.records.evidence import Evidence, Need
@@ -18,7 +18,7 @@ from dynobox.text import counted
 from dynobox.values import Value
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Fit:
     """How one call or command compares with a claim. With neither field set, it matches."""
 
@@ -34,7 +34,7 @@ class Fit:
         return Fit(differs, None if differs else self.doubt or other.doubt)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Candidate:
     text: str
     fit: Fit

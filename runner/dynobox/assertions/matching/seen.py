@@ -3,18 +3,19 @@
 import shlex
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
 
 from dynobox import shell
 from dynobox.assertions.findings import quote
+from dynobox.frozen import frozen
 from dynobox.records.channels import CLI_MOCK_CALLS, INLINE_LINES, MOCKED, RUN, TOOLS, CliMockCall
 from dynobox.records.events import ToolResult
 from dynobox.records.evidence import Evidence
 from dynobox.shell.words import Word
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class SeenCommand:
     call: int  # index among the tool calls
     command: "shell.Command"
@@ -29,7 +30,7 @@ class SeenCommand:
         return self.result is not None and self.result.outcome == "denied"
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class SeenCommands:
     commands: tuple[SeenCommand, ...]  # in order
     blind: str | None  # why there may have been more

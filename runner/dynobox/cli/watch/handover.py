@@ -1,15 +1,15 @@
 """What a watch and one of its rounds tell each other, through a file."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
+from dynobox.frozen import frozen
 from dynobox.store.codec import decode, encode
 from dynobox.store.files import parse, write_json
 
 _SCHEMA = "dynobox.round.v1"
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Used:
     """What the suite reads, as the round found it."""
 
@@ -18,7 +18,7 @@ class Used:
     places: tuple[str, ...] = ()  # files and folders, wherever they lie
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Handover:
     saved: tuple[str, ...] | None  # None in the first round, which runs everything
     used: Used | None = None  # filled in by a round that came as far as a plan

@@ -2,11 +2,11 @@
 
 import os
 import subprocess
-from dataclasses import dataclass
 from pathlib import Path
 
 from dynobox.capture import captured
 from dynobox.engine.checkout import output_test
+from dynobox.frozen import frozen
 from dynobox.suite.discover import LOG_ENDINGS, UNTRACKED
 from dynobox.text import one_line
 
@@ -17,7 +17,7 @@ class Unreadable(Exception):
     """The changes cannot be known."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Diff:
     base: str
     direct: bool

@@ -3,9 +3,10 @@
 import html
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
+from dynobox.frozen import frozen
 from dynobox.guest.hook_format import json_object
 from dynobox.harnesses.codex.config import own_home
 from dynobox.harnesses.stream import Json, content_text, table, text
@@ -22,7 +23,7 @@ HOOK_PROMPT = re.compile(r"^<hook_prompt\b[^>]*>([^<]*)</hook_prompt>", re.MULTI
 UNCONFINED = ("danger-full-access", "external-sandbox")
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Rollout:
     calls: tuple[PlayedCall, ...]
     sandboxed: bool

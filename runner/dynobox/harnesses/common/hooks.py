@@ -4,10 +4,11 @@ import json
 import math
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from dynobox.frozen import frozen
 from dynobox.guest import program_text
 from dynobox.guest.hook_format import PROBLEMS_FILE, RULES_VARIABLE
 from dynobox.harnesses.base import Tool
@@ -35,7 +36,7 @@ CLAUDE_TOOLS: Mapping[str, tuple[str, Mapping[str, str]]] = {
 CLAUDE_NAMES = {"search_files": "Glob", "web_fetch": "WebFetch", "web_search": "WebSearch", "task": "Agent"}
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Bridge:
     argv: tuple[str, ...]  # hook_bridge.py says what it reads and prints
     files: Mapping[Path, str]

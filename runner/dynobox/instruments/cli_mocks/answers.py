@@ -3,17 +3,17 @@
 import itertools
 import json
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from functools import partial
 
 from pydantic import ValidationError
 
+from dynobox.frozen import frozen
 from dynobox.instruments.handlers import Handlers, failed_at
 from dynobox.suite.keys.cli_mocks import CliMock, Handler, MockResponse
 from dynobox.suite.node.process import NodeFailed
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ShimCall:
     name: str
     args: tuple[str, ...]

@@ -1,7 +1,9 @@
 """strace's flags, and the events in what it prints with them."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
+
+from dynobox.frozen import frozen
 
 MAX_ARGUMENT_BYTES = 1 << 17  # Linux's own limit
 FLAGS = (
@@ -25,14 +27,14 @@ _RESULT = re.compile(r"\) += (-?\d+|\?)(?: /\* (\d+) in strace's PID NS \*/)?")
 _TEXT = re.compile(r'["<]((?:\\x[0-9a-f]{2})*)[">]')
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Forked:
     pid: int
     child: int
     thread: bool
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Executed:
     pid: int
     path: str
@@ -42,13 +44,13 @@ class Executed:
     thread: int | None = None  # the one that made the call, whose id is gone now
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Moved:
     pid: int
     folder: str
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Ended:
     pid: int
 

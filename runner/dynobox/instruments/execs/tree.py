@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 
+from dynobox.frozen import frozen
 from dynobox.instruments.execs.identity import Identities
 from dynobox.instruments.execs.strace import Ended, Event, Executed, Forked, Moved
 from dynobox.instruments.tool_shells import is_one_of
@@ -36,7 +37,7 @@ class _Process:
     forked: bool = False  # it is still a copy of its parent
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Launched:
     """What dynobox gave a harness that shows its tool calls."""
 
@@ -45,13 +46,13 @@ class Launched:
     servers: Sequence[Sequence[str]] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Line:
     text: str
     direct: bool  # the CLI itself started its shell
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Ran:
     origin: int
     direct: bool  # it is the CLI, or the CLI itself started it

@@ -3,11 +3,11 @@
 import threading
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future, wait
-from dataclasses import dataclass
 from functools import partial
 
 from pydantic import ValidationError
 
+from dynobox.frozen import frozen
 from dynobox.instruments.base import TrialContext
 from dynobox.instruments.handlers import Reply, failed_at
 from dynobox.instruments.http.responses import CannedResponse
@@ -22,7 +22,7 @@ FAILED = CannedResponse.refusal(500, "the handler of this host's mock failed")
 Answer = Future[CannedResponse]
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class HostRequest:
     host: str
     method: str

@@ -2,12 +2,12 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
 
+from dynobox.frozen import frozen
 from dynobox.suite.keys.http import FRAMING_HEADERS, HostResponse, HttpMock
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class CannedResponse:
     status: int
     headers: Mapping[str, str]

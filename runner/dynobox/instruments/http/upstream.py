@@ -2,15 +2,16 @@
 
 import base64
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Literal
 from urllib.parse import unquote, urlsplit
 
+from dynobox.frozen import frozen
 from dynobox.records.errors import SetupFailed
 from dynobox.records.urls import DEFAULT_PORTS, Origin
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Upstream:
     scheme: Literal["http", "https"]
     address: Origin

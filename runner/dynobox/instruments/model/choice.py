@@ -1,8 +1,8 @@
 """Chooses the call for a step or, where there is none, whether that fails the trial or skips it."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
+from dynobox.frozen import frozen
 from dynobox.instruments.model.calls import express
 from dynobox.instruments.model.exchange import Request
 from dynobox.instruments.model.role import Role
@@ -11,7 +11,7 @@ from dynobox.records.protocols import Harness
 from dynobox.records.script import Action, NativeCall
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class NoTool:
     why: str
     fails: bool  # the harness could have offered it, so the fault lies in what is under test

@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass, field
 
+from dynobox.frozen import frozen
 from dynobox.records.script import NativeCall, OfferedTool
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class CallResult:
     text: str
     is_error: bool = False
@@ -27,7 +28,7 @@ class Request:
     said: list[str] = field(default_factory=list)  # by the assistant, and so no input
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Reply:
     text: str | None = None
     call: NativeCall | None = None
@@ -39,7 +40,7 @@ class Reply:
         return ((self.call_id, self.call), *self.further) if self.call else ()
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Refusal:
     status: int
     message: str

@@ -1,9 +1,9 @@
 """The rule for a step that goes wrong and has no `expect`: what fails the trial, and what only warns."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 from dynobox.assertions.base import Assertion, flattened
+from dynobox.frozen import frozen
 from dynobox.records.events import ToolCall, ToolResult
 from dynobox.records.offers import NOUNS
 from dynobox.records.protocols import Harness
@@ -11,7 +11,7 @@ from dynobox.records.script import Action, PlayedCall, step_number
 from dynobox.suite.keys.script import Step, required_steps
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Mishap:
     what: str
     said: str = ""  # by the harness; whole, since text must be redacted before it is cut

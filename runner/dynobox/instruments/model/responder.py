@@ -4,10 +4,10 @@ import json
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
+from dynobox.frozen import frozen
 from dynobox.instruments.model.apis.base import Api, Json, arguments, texts
 from dynobox.instruments.model.apis.registry import APIS
 from dynobox.instruments.model.exchange import Refusal, Reply, Request
@@ -73,7 +73,7 @@ class ModelJournal:
         write_log(self._log, json.dumps(entry, ensure_ascii=False) + "\n", append=True)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Response:
     status: int
     body: str

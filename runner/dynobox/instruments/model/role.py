@@ -1,14 +1,15 @@
 """Whose script a player plays, and how a subagent's first request is known."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import field
 
+from dynobox.frozen import frozen
 from dynobox.instruments.model.exchange import Request
 
 _STAMP = re.compile(r"^<(\w+)>[^<>]*</\1> ")  # such as the time, which a CLI puts before each prompt
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Role:
     """By default, that of the main agent."""
 

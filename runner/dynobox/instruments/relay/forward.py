@@ -5,13 +5,14 @@ import re
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import chain, repeat
 from time import monotonic
 from urllib.parse import urlsplit
 
 import requests
 
+from dynobox.frozen import frozen
 from dynobox.instruments.delays import Delays
 from dynobox.instruments.model.apis.registry import APIS
 from dynobox.instruments.model.responder import Downstream, Response, own_error
@@ -30,7 +31,7 @@ _TOO_LONG = re.compile(r"context[ _](length|window|size)", re.IGNORECASE)  # a h
 _ABOUT_THE_KEY = re.compile(r"auth|api.key|credential|bearer", re.IGNORECASE)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class _Refused:
     trouble: Trouble
     reply: tuple[int, str, bytes] | None = None  # as the harness may have it

@@ -3,9 +3,10 @@
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from urllib.parse import quote, urlsplit
 
+from dynobox.frozen import frozen
 from dynobox.records.wiring import GENERATE_CONTENT
 
 KeyHeaders = tuple[str, ...]
@@ -17,7 +18,7 @@ _NOT_PASSED = re.compile(
 )
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Destination:
     name: str
     urls: Mapping[str, str]  # by API

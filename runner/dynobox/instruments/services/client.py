@@ -5,20 +5,21 @@ import socket
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import field
 from urllib.parse import quote
 
+from dynobox.frozen import frozen
 from dynobox.logs import MAX_TEXT_BYTES
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Fetched:
     status: int | None
     body: str = ""
     problem: str | None = None  # why there is no status, or only a part of the body
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Target:
     address: str
     port: int

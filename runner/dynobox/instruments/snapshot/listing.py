@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from dynobox.frozen import frozen
 from dynobox.logs import open_regular
 
 MAX_ENTRIES = 500_000
@@ -14,7 +15,7 @@ MAX_HELD_BYTES = 16 << 20
 _BULK = frozenset({".git", "node_modules", ".venv", ".next"})
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class ListedFile:
     mode: int
     size: int

@@ -1,10 +1,10 @@
 """The suite file's key `check`, and the mark of a scenario that `check` has made."""
 
-from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from pydantic import BeforeValidator
 
+from dynobox.frozen import frozen
 from dynobox.suite.keys.fields import HarnessId, Text, Texts
 from dynobox.values import Placed, Value, listed
 
@@ -21,7 +21,7 @@ class CheckSettings(Value):
     accept: tuple[Accepted, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Holding:
     """What is installed together. Paths are absolute."""
 
@@ -34,7 +34,7 @@ class Holding:
     manifest: str | None  # of a plugin; it is among `shared` too
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Made:
     tier: str
     checked: str  # the folder that was searched, from the project's root

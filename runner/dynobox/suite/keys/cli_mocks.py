@@ -1,12 +1,12 @@
 """`cliMocks`: programs that answer as the scenario says."""
 
 import re
-from dataclasses import dataclass
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
+from dynobox.frozen import frozen
 from dynobox.records.source import Source
 from dynobox.suite.keys.fields import ExitCode
 from dynobox.values import Placed, Value
@@ -18,7 +18,7 @@ class MockResponse(Value):
     stderr: str = ""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Handler:
     """A function in a JavaScript or TypeScript file."""
 

@@ -5,10 +5,10 @@ import os
 import re
 import shlex
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
+from dynobox.frozen import frozen
 from dynobox.suite.reading.document import amended, map_text
 from dynobox.suite.skills import SKILL_FILE
 from dynobox.values import Located
@@ -34,7 +34,7 @@ class OwnSkill(str):
         return None
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Gathered:
     """A scenario as if it were written in the file that is being read."""
 

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import ClassVar
 
 from pydantic import Field
@@ -12,6 +12,7 @@ from dynobox.assertions.findings import failed, passed, quote, unanswered
 from dynobox.assertions.matching.matchers import Text
 from dynobox.assertions.matching.outside import outside_need
 from dynobox.assertions.matching.patterns import Pattern, search
+from dynobox.frozen import frozen
 from dynobox.records.channels import COMPLAINTS
 from dynobox.records.complaints import Complaint, Subject
 from dynobox.records.evidence import Evidence, Need
@@ -22,7 +23,7 @@ from dynobox.records.things import Thing, ThingKind
 MAX_SHOWN = 3
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Seen:
     """What a trial shows of a thing, beside the complaints about it."""
 

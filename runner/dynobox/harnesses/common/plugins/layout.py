@@ -3,9 +3,10 @@
 import json
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from pathlib import Path
 
+from dynobox.frozen import frozen
 from dynobox.harnesses.common.plugins.json_files import json_file, name_in, server_line, texts
 from dynobox.harnesses.stream import Json, table, tables, text
 from dynobox.logs import read_linked
@@ -19,7 +20,7 @@ class Corrupt(Exception):
     """Its message names the file and the cause."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Layout:
     """Where one CLI looks. Of the manifests and of the marketplaces, it takes the first that is there."""
 
