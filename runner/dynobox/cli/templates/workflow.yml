@@ -56,6 +56,9 @@ jobs:
           command: run
           shard: ${{ matrix.shard }}
           deadline: 25m
+        # A tier on a live model needs its key here, and nowhere else:
+        # env:
+        #   ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
 
   # Make this job the required check. GitHub counts a skipped job as passed, so it always runs.
   gate:
