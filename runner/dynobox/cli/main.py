@@ -2,6 +2,7 @@
 
 import importlib
 import os
+from collections.abc import Callable
 from typing import Any
 
 import click
@@ -71,5 +72,8 @@ class Commands(click.Group):
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, "-V", "--version", message="dynobox %(version)s")
-def cli() -> None:
+@click.pass_obj
+def cli(imported: Callable[[], None] | None) -> None:
     """CI for coding agents: run scenarios through real agent CLIs and judge the evidence."""
+    if imported:  # click comes here between finding the command and running it
+        imported()
