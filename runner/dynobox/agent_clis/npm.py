@@ -13,15 +13,14 @@ from typing import Any
 
 from dynobox.capture import captured
 from dynobox.records.errors import DynoboxError
+from dynobox.records.regexes import Regex
 from dynobox.records.wiring import NpmPackage
 
 NPM_SECONDS = 900
-NETWORK_FAULT = re.compile(
-    r"\b(ENOTFOUND|EAI_AGAIN|ECONNREFUSED|ECONNRESET|ETIMEDOUT|ENETUNREACH|ENOTCACHED)\b"
-)
-_BLOCKED = re.compile(r"^npm warn install-scripts +(\S+?)(?:@\d\S*)? \((?:pre|post)?install:", re.MULTILINE)
+NETWORK_FAULT = Regex(r"\b(ENOTFOUND|EAI_AGAIN|ECONNREFUSED|ECONNRESET|ETIMEDOUT|ENETUNREACH|ENOTCACHED)\b")
+_BLOCKED = Regex(r"^npm warn install-scripts +(\S+?)(?:@\d\S*)? \((?:pre|post)?install:", re.MULTILINE)
 # npm 12 refuses the first in a project, and with the second it fails where it would skip a script.
-_SCRIPT_RULES = re.compile(r"npm_config_(strict[-_])?allow[-_]scripts", re.IGNORECASE)
+_SCRIPT_RULES = Regex(r"npm_config_(strict[-_])?allow[-_]scripts", re.IGNORECASE)
 
 Env = Mapping[str, str]
 

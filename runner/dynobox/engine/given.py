@@ -14,6 +14,7 @@ from dynobox.engine.handler_code import handlers_of, without_claims
 from dynobox.plan.build import digest
 from dynobox.records.plan import Cell
 from dynobox.records.protocols import Harness
+from dynobox.records.regexes import Regex
 from dynobox.suite.cell import for_cell
 from dynobox.suite.fingerprint import definitions, digest_of, files_in
 from dynobox.suite.keys.cli_mocks import Handler
@@ -33,7 +34,7 @@ _LABELS = {"id", "name", "target", "tags", "harnesses", "lock", "skip", "cases",
 _IN_THE_TASK = {"prompt", "script", "prep", "setup", "env"}
 _IN_PART = {"assertions", "requires", "run", "vars"}
 _UNREAD = {"say", "expect", "agent"}  # keys of a step whose own text names no file that is given
-INSTALLED = re.compile(r"(^|/)(node_modules|\.?venv)/")
+INSTALLED = Regex(r"(^|/)(node_modules|\.?venv)/")
 TIMEOUT = "timeout"
 _FILE = "the file "
 _BUILD = "the built file "

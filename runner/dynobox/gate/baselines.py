@@ -1,14 +1,14 @@
 """Which results of an earlier run can serve as a baseline, and for which cells of this one."""
 
-import re
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 
 from dynobox.gate.comparison import AXES, Getter, Pair, disjoint_axes, scenario_of, told
 from dynobox.records.plan import Cell, Condition
+from dynobox.records.regexes import Regex
 from dynobox.records.results import TrialResult, grouped, stopped_tiers
 from dynobox.records.status import LASTING_SKIPS, Status
 
-_CORES = re.compile(r", \w+ cores$")
+_CORES = Regex(r", \w+ cores$")
 _AXES: Mapping[Condition, str] = {
     "harness": "harness",
     "model": "model",

@@ -2,12 +2,12 @@
 
 import json
 import math
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from decimal import Decimal
 from typing import Any
 
 from dynobox.records.events import Unreadable
+from dynobox.records.regexes import Regex
 
 Json = Mapping[str, Any]
 
@@ -58,7 +58,7 @@ def content_text(value: object) -> str:
     return text(value) or "\n".join(filter(None, (text(block.get("text")) for block in tables(value))))
 
 
-def status_in(error: str, pattern: re.Pattern[str]) -> int | None:
+def status_in(error: str, pattern: Regex) -> int | None:
     """The HTTP status that a CLI quotes in its own words."""
     found = pattern.search(error)
     return int(found[1]) if found else None

@@ -1,11 +1,12 @@
 """What the runner's environment variables mean."""
 
-import re
 from collections.abc import Mapping
 from pathlib import Path
 
+from dynobox.records.regexes import Regex
+
 # With these an agent could act as the CI job, or write into its later steps.
-_FORBIDDEN = re.compile(
+_FORBIDDEN = Regex(
     r"GITHUB_(TOKEN|ENV|PATH|OUTPUT|STATE|STEP_SUMMARY)|ACTIONS_\w+|CI_JOB_(TOKEN|JWT\w*)|SYSTEM_ACCESSTOKEN"
 )
 

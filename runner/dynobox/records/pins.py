@@ -3,9 +3,11 @@
 import re
 from typing import NamedTuple
 
+from dynobox.records.regexes import Regex
+
 LATEST = "latest"
-VERSION = re.compile(r"[0-9]+\.[0-9]+\.[0-9]+(?:-[0-9A-Za-z.-]+)?")
-_ARCHIVE = re.compile(r"\.(tgz|tar|tar.gz)$", re.IGNORECASE)  # npm takes `1.2.3-x.tgz` for a file
+VERSION = Regex(r"[0-9]+\.[0-9]+\.[0-9]+(?:-[0-9A-Za-z.-]+)?")
+_ARCHIVE = Regex(r"\.(tgz|tar|tar.gz)$", re.IGNORECASE)  # npm takes `1.2.3-x.tgz` for a file
 _LONGEST = 100  # it becomes a folder's name
 
 

@@ -8,11 +8,12 @@ from pathlib import Path
 
 from dynobox.frozen import frozen
 from dynobox.records.evidence import Channel
+from dynobox.records.regexes import Regex
 
 HOOK_END = "DYNOBOX_HOOK"  # a traced hook's own command stands in a here-document that ends so
 TRACERS = "plugin-hooks"  # in a trial's private folder; each traced hook's command names it
 _BREAK = r"(?:\s|\\n)"  # a CLI may quote the command on one line, or as JSON
-_TRACED = re.compile(
+_TRACED = Regex(
     rf"""exec [^\n]{{0,1000}}?/{TRACERS}/\d+'? \\?"\$0\\?" 3<<'{HOOK_END}'"""
     rf"{_BREAK}(.*?){_BREAK}{HOOK_END}(?:\n|\\n)?",
     re.DOTALL,

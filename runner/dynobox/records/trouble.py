@@ -3,10 +3,11 @@
 import re
 
 from dynobox.frozen import frozen
+from dynobox.records.regexes import Regex
 
 MAX_ASKED_SECONDS = 600.0  # a limit that lasts longer is one for hours or days
 
-_SPENT = re.compile(
+_SPENT = Regex(
     r"""insufficient[ _](quota | credits? | balance | funds) | credit[ _]balance[ _](is\ too\ low | exhausted)
     | out\ of\ credits | credits\ are\ depleted | billing[ _](error | hard[ _]limit)
     | (usage | spend(ing)?)[ _](limit | cap) | budget[ _](has\ been\ | limit\ )?exceeded
@@ -15,31 +16,31 @@ _SPENT = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 # Providers also use these words for a limit that soon passes.
-_QUOTA = re.compile(
+_QUOTA = Regex(
     r"""(exceeded | exhausted)\ your\ (\w+\ )?quota
     | (?<!disk\ )quota[ _](is\ | has\ been\ )?(exceeded | exhausted)
     | (hit | reached)\ your\ [\w ]{0,30}(?<!rate\ )limit""",
     re.IGNORECASE | re.VERBOSE,
 )
-_DAILY = re.compile(r"per[ _-](day|week|month)|\b(daily|weekly|monthly)\b", re.IGNORECASE)
-_BRIEF = re.compile(r"per[ _-]?(min|second)", re.IGNORECASE)
-_LIMITED = re.compile(r"rate[ _-]?limit|too many requests|resource[ _]exhausted|slow_down", re.IGNORECASE)
+_DAILY = Regex(r"per[ _-](day|week|month)|\b(daily|weekly|monthly)\b", re.IGNORECASE)
+_BRIEF = Regex(r"per[ _-]?(min|second)", re.IGNORECASE)
+_LIMITED = Regex(r"rate[ _-]?limit|too many requests|resource[ _]exhausted|slow_down", re.IGNORECASE)
 # Google refuses a key with 400, and several servers an unknown model.
-_REFUSED = re.compile(
+_REFUSED = Regex(
     r"api[ _]key[ _](not[ _]valid|invalid)|invalid[ _](api[ _]key|model)|model[ _]not[ _]found|unknown model",
     re.IGNORECASE,
 )
 # Gateways and local servers answer 500 also for a wrong key, or for a request that they cannot take.
-_ASKERS_FAULT = re.compile(
+_ASKERS_FAULT = Regex(
     r"""invalid[ _-]?(request | argument | (json[ _])?schema | url) | bad[ _]?request
     | authentication[ _]?error
     | context[ _]?(length | window | size) | prompt\ is\ too\ long | jinja | chat\ template
     | schema\ conversion | certificate | ENOTFOUND | not\ known | nodename""",
     re.IGNORECASE | re.VERBOSE,
 )
-_UNDER_TEST = re.compile(r"\b(mcp|hooks?)\b(?![.-])", re.IGNORECASE)  # a CLI quotes their errors too
+_UNDER_TEST = Regex(r"\b(mcp|hooks?)\b(?![.-])", re.IGNORECASE)  # a CLI quotes their errors too
 # With no status, only these words show an outage.
-_DOWN = re.compile(
+_DOWN = Regex(
     r"""overloaded | \b(server|api)_error | internal\ (server\ )?error | service[ _]unavailable
     | E(CONN(REFUSED|RESET|ABORTED) | TIMEDOUT | PIPE | HOSTUNREACH) | socket\ hang\ up | broken\ pipe
     | connection\ ?(was\ )?(refused | reset | closed | aborted | error | failed | lost)
@@ -50,7 +51,7 @@ _DOWN = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _SPAN = r"(\d{1,9}(?:\.\d+)?) ?(ms|milli|h|m|s)[a-z]*"
-_WAIT = re.compile(rf"(?:try again|retry) (?:in|after) ((?:{_SPAN} ?)+)")
+_WAIT = Regex(rf"(?:try again|retry) (?:in|after) ((?:{_SPAN} ?)+)")
 _SECONDS = {"ms": 0.001, "milli": 0.001, "s": 1, "m": 60, "h": 3600}
 
 

@@ -1,17 +1,17 @@
 """A conversation: what the user said in each turn, and what came of it."""
 
-import re
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
 
 from dynobox.frozen import frozen
+from dynobox.records.regexes import Regex
 
 # Capabilities.
 REPLIES = "replies"
 COMPACT = "compact"
 CLEAR = "clear"
 
-_COMMAND = re.compile(r"/\w[\w:.-]*(?!\S)")  # a second slash makes it a path
+_COMMAND = Regex(r"/\w[\w:.-]*(?!\S)")  # a second slash makes it a path
 
 
 @frozen

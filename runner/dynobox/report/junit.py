@@ -1,7 +1,6 @@
 """junit.xml, in the form that the common readers agree on. It is never greener than the gate."""
 
 import html
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -11,6 +10,7 @@ from xml.etree import ElementTree
 
 from dynobox.frozen import frozen
 from dynobox.records.plan import Plan
+from dynobox.records.regexes import Regex
 from dynobox.records.results import Excuse, GateWarning, Outcome, TrialResult
 from dynobox.records.source import Source
 from dynobox.records.status import Status, Verdict
@@ -24,8 +24,8 @@ from dynobox.text import inert, one_line
 _BATCH = 1000
 _RUN = "dynobox"
 # GitLab links the file that this names in a case's output, and a Jenkins plugin copies it.
-_ATTACHMENT = re.compile(r"\[\[(?=ATTACHMENT\|)")
-_SUFFIX = re.compile(r"\.dyno\.\w+$")
+_ATTACHMENT = Regex(r"\[\[(?=ATTACHMENT\|)")
+_SUFFIX = Regex(r"\.dyno\.\w+$")
 
 
 @frozen

@@ -4,10 +4,11 @@ import re
 import shutil
 from pathlib import Path
 
+from dynobox.records.regexes import Regex
 from dynobox.store.folder import EVIDENCE
 
 # One such character, in the artifact's name or in any file's, fails the whole upload.
-_FORBIDDEN = re.compile(r'["\\/:<>|*?\x00-\x1f]')
+_FORBIDDEN = Regex(r'["\\/:<>|*?\x00-\x1f]')
 
 
 def _escaped(found: re.Match[str]) -> str:

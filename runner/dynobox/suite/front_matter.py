@@ -10,13 +10,14 @@ from pathlib import Path
 import yaml
 
 from dynobox.frozen import frozen
+from dynobox.records.regexes import Regex
 
-_BLOCK = re.compile(r"---[ \t]*\n(.*?)^---[ \t]*(?:\n|\Z)", re.DOTALL | re.MULTILINE)
-_PAIR = re.compile(r"^([\w-]+):(?:[ \t]+(.*)|$)((?:\n[ \t]+.*)*)", re.MULTILINE)
+_BLOCK = Regex(r"---[ \t]*\n(.*?)^---[ \t]*(?:\n|\Z)", re.DOTALL | re.MULTILINE)
+_PAIR = Regex(r"^([\w-]+):(?:[ \t]+(.*)|$)((?:\n[ \t]+.*)*)", re.MULTILINE)
 # Quotes do not mend a list that lacks its `]`: they turn it into text.
-_LOOSE_VALUE = re.compile(r"^([\w-]+:[ \t]+)(?!\[[^\]\n]*$)([^\s|>].*)$(?!\n[ \t]+\S)", re.MULTILINE)
-_TOML_KEY = re.compile(r"\[*([\w-]+)[ \t]*[=.\]]")
-_NO_COMMENT = re.compile(r" (#\w+)")  # one that is meant has a space after its sign
+_LOOSE_VALUE = Regex(r"^([\w-]+:[ \t]+)(?!\[[^\]\n]*$)([^\s|>].*)$(?!\n[ \t]+\S)", re.MULTILINE)
+_TOML_KEY = Regex(r"\[*([\w-]+)[ \t]*[=.\]]")
+_NO_COMMENT = Regex(r" (#\w+)")  # one that is meant has a space after its sign
 _FIRST_LINE = 2  # of the YAML, in its file
 
 

@@ -1,18 +1,18 @@
 """The project's files that a scenario names by way of its own folder or the suite's."""
 
 import os
-import re
 from collections.abc import Iterator
 
 from dynobox.assertions.registry import of_family
+from dynobox.records.regexes import Regex
 from dynobox.suite.keys.setting import Setting
 from dynobox.suite.load import Suite
 from dynobox.suite.variables import expand
 
 _PLACE = r"\$\{?(DYNOBOX_(?:SCENARIO|SUITE)_DIR)\}?"
-_BARE = re.compile(rf"""(>\s*["']?)?{_PLACE}["']?/([\w./@+-]+)""")
-_QUOTED = re.compile(rf'(>\s*)?"{_PLACE}/([^"$\n]+)"')
-_RELATIVE = re.compile(r"(?<![\w./@+}$-])[\w.][\w./@+-]*")
+_BARE = Regex(rf"""(>\s*["']?)?{_PLACE}["']?/([\w./@+-]+)""")
+_QUOTED = Regex(rf'(>\s*)?"{_PLACE}/([^"$\n]+)"')
+_RELATIVE = Regex(r"(?<![\w./@+}$-])[\w.][\w./@+-]*")
 
 
 def places_of(setting: Setting, suite: Suite) -> dict[str, str]:

@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
+from dynobox.records.regexes import Regex
 from dynobox.records.source import Problem, Source
 from dynobox.suite.discover import SUITE_FILES, UNTRACKED, Found, is_scenario_file
 from dynobox.suite.reading.document import BadFile, read_text
@@ -17,12 +18,12 @@ MAX_ENTRIES = 5_000  # looked at in one folder that is passed over
 # A repository, an environment, a cache or a run folder of its own.
 _FOREIGN = frozenset({".git", "pyvenv.cfg", "CACHEDIR.TAG", "results.ndjson"})
 # Endings such as .bak and .off are not here: they take a file out on purpose.
-_NEAR_NAME = re.compile(
+_NEAR_NAME = Regex(
     r"(?:d[yi]n[oa]|dyon|dnyo|\.dyn\b|\.dno\b).*\.(?:y[aml]{1,4}|json|[cm]?[jt]sx?|txt)\s*$|\.dyno$", re.I
 )
-_UNIT_TEST = re.compile(r"\.(?:test|spec|d)\.[cm]?[jt]sx?$")
-_NEAR_SCRIPT = re.compile(r"[._-]scripts?\.ya?ml$", re.I)
-_NEAR_SUITE = re.compile(r"\.?dyno(?:box)?(?:\.config)?\.(?:y[aml]{1,4}|json)(?:\.txt)?", re.I)
+_UNIT_TEST = Regex(r"\.(?:test|spec|d)\.[cm]?[jt]sx?$")
+_NEAR_SCRIPT = Regex(r"[._-]scripts?\.ya?ml$", re.I)
+_NEAR_SUITE = Regex(r"\.?dyno(?:box)?(?:\.config)?\.(?:y[aml]{1,4}|json)(?:\.txt)?", re.I)
 
 
 def passed_over(found: Found, imported: Collection[str] = ()) -> Iterator[Problem]:

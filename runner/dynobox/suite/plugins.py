@@ -8,13 +8,14 @@ from itertools import chain
 from pathlib import Path
 
 from dynobox.records.plugins import PluginFormat
+from dynobox.records.regexes import Regex
 from dynobox.suite.keys.scenario import Scenario
 from dynobox.suite.keys.setting import Setting
 from dynobox.suite.variables import expand
 
 Formats = Mapping[str, Sequence[PluginFormat]]  # by harness
 NOT_YET = ".dynobox/no-plugin"  # marks a folder, in the checkout of an earlier commit, that became one later
-_SPECIAL = re.compile(r"[\s!\"#$&'()*:;<>?\[\\\]`{|}]")  # to a shell or a CLI's install command
+_SPECIAL = Regex(r"[\s!\"#$&'()*:;<>?\[\\\]`{|}]")  # to a shell or a CLI's install command
 
 
 def copy_name(folder: Path) -> str:

@@ -7,16 +7,17 @@ from typing import Any
 from dynobox.assertions.base import Assertion, flattened
 from dynobox.assertions.families.implicit import Readings
 from dynobox.assertions.matching.commands import CommandMatcher
+from dynobox.records.regexes import Regex
 from dynobox.suite.keys.config import Config
 from dynobox.suite.keys.setting import Setting
 from dynobox.suite.variables import DOLLAR, PREFIX, dollar_in, expand, literal_in, prefill, rewritten
 from dynobox.values import PatternText, ShellText
 
 ALWAYS_SET = ("HOME", "TMPDIR", "PWD", "PATH", "USER")
-MENTION = re.compile(r"\$(?:\{(?P<braced>[A-Za-z_]\w*)\}|(?P<bare>[A-Za-z_]\w*))|(?<![^\s=])~(?=/)", re.ASCII)
-_NO_NAME = re.compile(r"(?:\\|(?<!\\)\[[^\]]*)\Z")  # in a pattern: after a backslash, or inside a class
+MENTION = Regex(r"\$(?:\{(?P<braced>[A-Za-z_]\w*)\}|(?P<bare>[A-Za-z_]\w*))|(?<![^\s=])~(?=/)", re.ASCII)
+_NO_NAME = Regex(r"(?:\\|(?<!\\)\[[^\]]*)\Z")  # in a pattern: after a backslash, or inside a class
 _NEVER_AS_WRITTEN = {"server", "tool"}  # no such name holds a `$`
-_FORBIDS = re.compile(r"\(\?<?!")
+_FORBIDS = Regex(r"\(\?<?!")
 
 
 def declared_names(config: Config, *settings: Setting) -> set[str]:

@@ -11,19 +11,20 @@ from typing import Literal
 from urllib.parse import unquote
 
 from dynobox.frozen import frozen
+from dynobox.records.regexes import Regex
 from dynobox.suite.front_matter import FrontMatter
 from dynobox.text import without_code
 
 SPECIFIED = ("name", "description", "license", "compatibility", "metadata", "allowed-tools")
 _LONGEST = {"name": 64, "description": 1024, "compatibility": 500}
-_NAME = re.compile(r"[^\W_]+(-[^\W_]+)*")
-_LINK = re.compile(r"\[[^\[\]\n]*\]\((?:<([^<>\n]+)>|([^\s()<>]+))(?: +\"[^\"\n]*\")?\)")
-_REFERENCE = re.compile(r" {0,3}\[(?!\^)[^\[\]\n]+\]: +(?:<([^<>\n]+)>|([^\s<>]+))(?: +\"[^\"\n]*\")?\s*$")
-_OWN_ROOT = re.compile(r"^\$\{\w*(?:SKILL_DIR|PLUGIN_ROOT)\}/")
+_NAME = Regex(r"[^\W_]+(-[^\W_]+)*")
+_LINK = Regex(r"\[[^\[\]\n]*\]\((?:<([^<>\n]+)>|([^\s()<>]+))(?: +\"[^\"\n]*\")?\)")
+_REFERENCE = Regex(r" {0,3}\[(?!\^)[^\[\]\n]+\]: +(?:<([^<>\n]+)>|([^\s<>]+))(?: +\"[^\"\n]*\")?\s*$")
+_OWN_ROOT = Regex(r"^\$\{\w*(?:SKILL_DIR|PLUGIN_ROOT)\}/")
 _OWN_FOLDERS = ("scripts", "references", "assets")
 _OWN_ENDINGS = (".md", ".py", ".sh")
-_OF_ANY_PROJECT = re.compile(r"(?:.*/)?(?:README|AGENTS|CHANGELOG|CONTRIBUTING|LICENSE)\.md")
-_LIMIT = re.compile(r"(?i)tools|turns|^permission")  # without it, a subagent may do more than was meant
+_OF_ANY_PROJECT = Regex(r"(?:.*/)?(?:README|AGENTS|CHANGELOG|CONTRIBUTING|LICENSE)\.md")
+_LIMIT = Regex(r"(?i)tools|turns|^permission")  # without it, a subagent may do more than was meant
 Weight = Literal[
     "fatal",  # there is no sure way to read its description
     "risky",  # some CLIs refuse it

@@ -8,13 +8,14 @@ from typing import Any, TypeVar, cast
 from pydantic import BaseModel
 
 from dynobox import shell
+from dynobox.records.regexes import Regex
 from dynobox.values import PatternText, ShellText
 
 T = TypeVar("T")
 
-REFERENCE = re.compile(r"\$\{([A-Za-z_][A-Za-z0-9_]*)\}")
+REFERENCE = Regex(r"\$\{([A-Za-z_][A-Za-z0-9_]*)\}")
 DOLLAR = "${$}"  # not `$${`, nor a backslash: both are at home in prices, shell and patterns
-_ESCAPE = re.compile(re.escape(DOLLAR) + r"(?=\{\w+\})")
+_ESCAPE = Regex(re.escape(DOLLAR) + r"(?=\{\w+\})")
 PREFIX = "DYNOBOX_"
 SERVICE_PREFIXES = (PREFIX + "PORT_", PREFIX + "URL_")
 BUILT_IN = frozenset(

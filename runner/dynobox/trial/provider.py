@@ -9,12 +9,13 @@ from time import monotonic
 from dynobox.instruments.delays import Delays
 from dynobox.records.events import Retrying, Session, Usage
 from dynobox.records.money import priced
+from dynobox.records.regexes import Regex
 from dynobox.records.trouble import Trouble
 from dynobox.suite.keys.declared import Price
 
 GRACE_SECONDS = 5.0
 # With no status, a mere mention is not enough: a crash may name a file such as rate-limit.js.
-_PROVIDERS_WORDS = re.compile(
+_PROVIDERS_WORDS = Regex(
     r"rate_limit_e(?:rror|xceeded)|rate limit (?:reached|exceeded)|too many requests|resource[ _]exhausted",
     re.IGNORECASE,
 )

@@ -5,10 +5,11 @@ import shlex
 from collections.abc import Mapping, Sequence
 
 from dynobox.records.events import Session
+from dynobox.records.regexes import Regex
 from dynobox.trial.context import Context
 
 PROBE_SECONDS = 30.0
-SANDBOX_ERROR = re.compile(r"^(?:bwrap: |sandbox-exec: ).*|\bbubblewrap is unavailable.*", re.MULTILINE)
+SANDBOX_ERROR = Regex(r"^(?:bwrap: |sandbox-exec: ).*|\bbubblewrap is unavailable.*", re.MULTILINE)
 REMEDY = (
     "Ubuntu 24.04 and most containers deny it user namespaces. On Ubuntu, run "
     "`sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0` or load AppArmor's profile "

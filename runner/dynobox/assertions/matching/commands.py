@@ -1,7 +1,6 @@
 """Conditions on one program and its arguments."""
 
 import posixpath
-import re
 import shlex
 from collections.abc import Sequence
 from typing import Annotated, Self
@@ -13,9 +12,10 @@ from dynobox.assertions.matching import patterns
 from dynobox.assertions.matching.matchers import Text, filled
 from dynobox.assertions.matching.patterns import Pattern
 from dynobox.records.evidence import Unrecorded
+from dynobox.records.regexes import Regex
 from dynobox.values import Value
 
-_SEVERAL = re.compile(r"[*?|,^\\]|\[.+\]|\$$")
+_SEVERAL = Regex(r"[*?|,^\\]|\[.+\]|\$$")
 
 
 class CommandMatcher(Value):

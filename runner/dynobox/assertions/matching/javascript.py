@@ -2,6 +2,8 @@
 
 import re
 
+from dynobox.records.regexes import Regex
+
 MAX_SIZE = 100_000  # with counted repeats written out, which is how the engine compiles them
 
 _ENDS = r"\n\r\u2028\u2029"
@@ -17,12 +19,12 @@ _EDGES = {
     "b": f"(?:(?<={_WORD})(?!{_WORD})|(?<!{_WORD})(?={_WORD}))",
     "B": f"(?:(?<={_WORD})(?={_WORD})|(?<!{_WORD})(?!{_WORD}))",
 }
-_FLAGS = re.compile(r"\(\?([a-z]+)\)")
-_REPEAT = re.compile(r"(?:[*+?]|\{([0-9]+)(?:,[0-9]*)?\})\??")
-_GROUP = re.compile(r"\((?:\?(?::|<?[=!]|<((?!\d)[\w$]+)>)|(?!\?))")
-_CLASS = re.compile(r"\[(\^?)((?:\\.|[^\]\\])*)\]", re.DOTALL)
-_REFERENCE = re.compile(r"\\(?:k<([^>]*)>|([1-9][0-9]{0,5}))")
-_ESCAPE = re.compile(
+_FLAGS = Regex(r"\(\?([a-z]+)\)")
+_REPEAT = Regex(r"(?:[*+?]|\{([0-9]+)(?:,[0-9]*)?\})\??")
+_GROUP = Regex(r"\((?:\?(?::|<?[=!]|<((?!\d)[\w$]+)>)|(?!\?))")
+_CLASS = Regex(r"\[(\^?)((?:\\.|[^\]\\])*)\]", re.DOTALL)
+_REFERENCE = Regex(r"\\(?:k<([^>]*)>|([1-9][0-9]{0,5}))")
+_ESCAPE = Regex(
     r"\\(?:u(?P<high>[dD][89abAB][0-9a-fA-F]{2})\\u(?P<low>[dD][c-fC-F][0-9a-fA-F]{2})"
     r"|(?P<hex>x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|u\{[0-9a-fA-F]{1,6}\})"
     r"|c(?P<control>[A-Za-z])|(?P<octal>[0-3][0-7]{0,2}|[4-7][0-7]?)|(?P<set>[pP]\{[\w=]+\}|[dDwWsS])|(?P<other>.))",

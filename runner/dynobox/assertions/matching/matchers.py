@@ -1,6 +1,5 @@
 """Conditions on one text."""
 
-import re
 from typing import Annotated, Self
 
 from pydantic import AfterValidator, model_validator
@@ -10,10 +9,11 @@ from dynobox.assertions.matching import patterns
 from dynobox.assertions.matching.nearest import divergence, excerpt, nearest_line, nearest_text
 from dynobox.assertions.matching.patterns import Pattern
 from dynobox.records.evidence import Unrecorded
+from dynobox.records.regexes import Regex
 from dynobox.records.results import Finding
 from dynobox.values import Value
 
-_LINE_NUMBERS = re.compile(r"(?:L?[0-9]+[:|→]?)*")
+_LINE_NUMBERS = Regex(r"(?:L?[0-9]+[:|→]?)*")
 
 
 def not_empty(text: str) -> str:

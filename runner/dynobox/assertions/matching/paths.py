@@ -1,7 +1,6 @@
 """Paths and globs inside the work directory."""
 
 import posixpath
-import re
 from collections.abc import Collection, Iterable, Sequence
 from fnmatch import fnmatchcase
 from functools import lru_cache
@@ -10,12 +9,13 @@ from typing import Annotated
 from pydantic import AfterValidator
 
 from dynobox.records.evidence import Unrecorded
+from dynobox.records.regexes import Regex
 from dynobox.shell.limits import Allowance, PastLimit
 from dynobox.shell.words import SPLIT, Word, expand_braces
 from dynobox.text import clip
 
 # Brackets count only around a range or digits, since `[id]` is a common name of a folder.
-_GLOB = re.compile(r"[*?]|\[[^\[\]]*(?:[0-9]|a-[fz]|A-[FZ])[^\[\]]*\]|\{.*,.*\}")
+_GLOB = Regex(r"[*?]|\[[^\[\]]*(?:[0-9]|a-[fz]|A-[FZ])[^\[\]]*\]|\{.*,.*\}")
 
 
 def leaves(path: str) -> bool:

@@ -1,6 +1,5 @@
 """Users' regular expressions: checked when loaded, and matched within a time limit."""
 
-import re
 import time
 from functools import lru_cache
 from typing import Annotated, Any
@@ -9,15 +8,16 @@ from pydantic import AfterValidator
 
 from dynobox.assertions.matching.javascript import translate
 from dynobox.records.evidence import Unrecorded
+from dynobox.records.regexes import Regex
 from dynobox.text import clip
 from dynobox.values import PatternText
 
 MATCH_SECONDS = 2.0
 MAX_LENGTH = 10_000
 
-_VARIABLE = re.compile(r"\$\{[A-Za-z_]\w*\}")
-_LOOKS_AROUND = re.compile(r"\(\?<?[=!]|\\[bB]")
-_NOT_IN_PARTS = re.compile(r"\(\?[a-z]*m|\\[1-9k]")  # lines and back references
+_VARIABLE = Regex(r"\$\{[A-Za-z_]\w*\}")
+_LOOKS_AROUND = Regex(r"\(\?<?[=!]|\\[bB]")
+_NOT_IN_PARTS = Regex(r"\(\?[a-z]*m|\\[1-9k]")  # lines and back references
 
 
 def shown(pattern: str) -> str:

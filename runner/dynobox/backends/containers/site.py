@@ -16,14 +16,15 @@ from dynobox.backends.containers.command import ContainerCommand, ContainerProce
 from dynobox.backends.containers.daemon import Daemon
 from dynobox.records.errors import Skipped
 from dynobox.records.protocols import Listener, LiveProcess, Process, Spawn
+from dynobox.records.regexes import Regex
 from dynobox.records.status import SkipKind
 from dynobox.records.wiring import TrialDirs
 from dynobox.trust import CA_VARIABLES, certificates
 
 HOLDER = "dynobox-holder"  # the name of the shell that keeps a container running
-_PORTABLE = re.compile(r"CI|USER|LOGNAME|TZ|(?i:no_proxy)")
-_ADDRESS = re.compile(r"GOPROXY|(?i:(https?|all)_proxy|npm_config_registry)")
-_HOST_ONLY = re.compile(r"(^|[/@,|])(localhost|127(\.\d+){3}|0\.0\.0\.0|\[::1\])([:/,|]|$)|^file:", re.I)
+_PORTABLE = Regex(r"CI|USER|LOGNAME|TZ|(?i:no_proxy)")
+_ADDRESS = Regex(r"GOPROXY|(?i:(https?|all)_proxy|npm_config_registry)")
+_HOST_ONLY = Regex(r"(^|[/@,|])(localhost|127(\.\d+){3}|0\.0\.0\.0|\[::1\])([:/,|]|$)|^file:", re.I)
 
 
 @dataclass

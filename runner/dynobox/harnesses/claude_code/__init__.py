@@ -27,11 +27,12 @@ from dynobox.records.clouds import AWS, GOOGLE, Cloud
 from dynobox.records.events import SPENT, Session, ToolCall, ToolResult
 from dynobox.records.habits import Habits
 from dynobox.records.mcp import safe
+from dynobox.records.regexes import Regex
 from dynobox.records.user import Question
 from dynobox.records.wiring import Launch, NpmPackage, Task, Wiring
 
-EXIT_CODE = re.compile(r"Exit code (\d{1,3})\b")
-EVALUATED = re.compile(r" && eval (.*?)(?: \\?< /dev/null)? && pwd -P >\| [^\n]*\Z", re.DOTALL)
+EXIT_CODE = Regex(r"Exit code (\d{1,3})\b")
+EVALUATED = Regex(r" && eval (.*?)(?: \\?< /dev/null)? && pwd -P >\| [^\n]*\Z", re.DOTALL)
 DENIED_BY_RULE = "denied by your permission settings"
 # It shows the provider's message only once it gives up, which by default takes three minutes.
 FEW_RETRIES = {"CLAUDE_CODE_MAX_RETRIES": "3"}

@@ -16,11 +16,12 @@ from dynobox.records.aftermath import Aftermath, Heard
 from dynobox.records.complaints import FailedServer, HookRun, ToollessServer, stop_loop
 from dynobox.records.events import Unreadable
 from dynobox.records.mcp import safe
+from dynobox.records.regexes import Regex
 from dynobox.records.wiring import Task
 
-_SESSION = re.compile(r"[\w-]+")
-_REFUSED = re.compile(r"(\w+)(?::\S+)? hook error: \[(.*?)\]: (.*)", re.DOTALL)
-_BLOCKED = re.compile(r"\[(.*?)\]: (.*)", re.DOTALL)
+_SESSION = Regex(r"[\w-]+")
+_REFUSED = Regex(r"(\w+)(?::\S+)? hook error: \[(.*?)\]: (.*)", re.DOTALL)
+_BLOCKED = Regex(r"\[(.*?)\]: (.*)", re.DOTALL)
 _NO_VERDICT = "JSON validation failed"  # all that it says of a `prompt` hook
 _UNNAMED = '"stdio"'  # in its log, in place of a program that it does not know
 _CONNECTED = "Connection established with capabilities: "

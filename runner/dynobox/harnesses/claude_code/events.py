@@ -17,6 +17,7 @@ from dynobox.harnesses.common.harmless import (
     on_tools,
     unraised,
 )
+from dynobox.records.regexes import Regex
 from dynobox.records.script import GENERAL
 from dynobox.records.shipping import Occasion
 
@@ -54,8 +55,8 @@ EVENTS: Mapping[str, tuple[Occasion, ...]] = {
         tuple(unraised(NO_SCRIPT)),
     ),
 }
-_COMMAND_RULE = re.compile(r"Bash\((\w[\w ./*-]*?)(?::\*)?\)")
-_FILE_RULE = re.compile(r"(?:Write|Edit)\(([\w*][\w./*-]*)\)")
+_COMMAND_RULE = Regex(r"Bash\((\w[\w ./*-]*?)(?::\*)?\)")
+_FILE_RULE = Regex(r"(?:Write|Edit)\(([\w*][\w./*-]*)\)")
 
 
 def fitting(condition: str, occasion: Occasion) -> Occasion | None:

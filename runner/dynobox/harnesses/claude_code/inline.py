@@ -9,11 +9,12 @@ from dynobox.harnesses.common.inline import invoked, texts_of
 from dynobox.harnesses.stream import text
 from dynobox.records.channels import InlineLine
 from dynobox.records.events import Session
+from dynobox.records.regexes import Regex
 from dynobox.records.wiring import Task
 
-_LINE = re.compile(r"```!(.*?)```|(?<!\S)!`([^`]+)`", re.DOTALL)
-_FOLDER = re.compile(r"\$\{(CLAUDE_(?:SKILL_DIR|PLUGIN_ROOT|PROJECT_DIR))\}")
-_PRELOADED = re.compile(r"^skills:(.*(?:\n[ \t-].*)*)", re.MULTILINE)
+_LINE = Regex(r"```!(.*?)```|(?<!\S)!`([^`]+)`", re.DOTALL)
+_FOLDER = Regex(r"\$\{(CLAUDE_(?:SKILL_DIR|PLUGIN_ROOT|PROJECT_DIR))\}")
+_PRELOADED = Regex(r"^skills:(.*(?:\n[ \t-].*)*)", re.MULTILINE)
 
 
 def inline_lines(task: Task, session: Session) -> Iterator[InlineLine]:

@@ -6,13 +6,14 @@ from collections.abc import Iterator
 from dynobox.harnesses.common.listings import FOR_USERS, bulleted, opting_out
 from dynobox.records.mcp import safe
 from dynobox.records.offers import Listed, ListedTool, Listing, Offering
+from dynobox.records.regexes import Regex
 
 _SKILLS = "The following skills are available for use with the Skill tool:\n"
 _SKILL = r"- ([^\n]+?)(?: \([^()\n]*\))?(?:: |$)"  # in brackets, the name from the front matter
-_AGENTS = re.compile(r"agent types (?:for the Agent tool|are now available[^\n]*|and the tools[^\n]*):\n")
-_AGENT = re.compile(r"- ([^\n]+?): (.*?) ?\(Tools: [^\n]*\)(?:\n|\Z)", re.DOTALL)
-_DEFERRED = re.compile(r"The following deferred tools are [^\n]*\n((?:[\w-]+\n)*[\w-]+$)", re.MULTILINE)
-_REFUSED = re.compile(r'^- "(.+?)" \(MCP server "(.+?)"\): "(.*)"$', re.MULTILINE)
+_AGENTS = Regex(r"agent types (?:for the Agent tool|are now available[^\n]*|and the tools[^\n]*):\n")
+_AGENT = Regex(r"- ([^\n]+?): (.*?) ?\(Tools: [^\n]*\)(?:\n|\Z)", re.DOTALL)
+_DEFERRED = Regex(r"The following deferred tools are [^\n]*\n((?:[\w-]+\n)*[\w-]+$)", re.MULTILINE)
+_REFUSED = Regex(r'^- "(.+?)" \(MCP server "(.+?)"\): "(.*)"$', re.MULTILINE)
 _FLATTENED = {"all listed": "allOf", "exactly one": "oneOf", "at least one": "anyOf"}
 
 

@@ -1,6 +1,5 @@
 """Claude Code's slash commands, which include its skills."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,12 +9,13 @@ from dynobox.harnesses.common.plugins.json_files import json_file
 from dynobox.harnesses.common.slash import commands_in, located, missing, prefixed, skills_in
 from dynobox.harnesses.stream import json_lines, table, text
 from dynobox.logs import read_linked
+from dynobox.records.regexes import Regex
 from dynobox.records.slash import Expansion, SlashCommand
 from dynobox.records.slash_commands import SlashCommands
 from dynobox.records.wiring import Task, Wiring
 from dynobox.values import listed
 
-FAILED_LINE = re.compile(r"Shell command (permission check )?failed for pattern")
+FAILED_LINE = Regex(r"Shell command (permission check )?failed for pattern")
 ADVICE = "nobody is asked about a `!` line, so the command's `allowed-tools` must cover it"
 UNCHECKED = (
     "the shell is granted up front for the script's steps, so the `!` lines of {} were not held to its "

@@ -47,18 +47,19 @@ from dynobox.records.events import (
     Usage,
 )
 from dynobox.records.habits import Habits
+from dynobox.records.regexes import Regex
 from dynobox.records.script import Action, NativeCall, OfferedTool, PlayedCall
 from dynobox.records.turns import BlockedStop
 from dynobox.records.wiring import Launch, NpmPackage, Task, Wiring
 
 SCRIPTED_MODEL = "gpt-5.5"  # the name decides the tools, and an unknown one gets no apply_patch
-EXITED = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d{1,10})$", re.MULTILINE)
-RUNNING = re.compile(r"^Process running with session ID (\d{1,10})$", re.MULTILINE)
-NEXT_CHUNK = re.compile(r"\n(?=Chunk ID: \w+\nWall time: )")
-STATUS = re.compile(r"\bstatus:? ([45]\d\d)\b")
-RECONNECTING = re.compile(r"Reconnecting[^(]*\((.*)\)", re.DOTALL)
+EXITED = Regex(r"^(?:Process exited with code|Exit code:) (-?\d{1,10})$", re.MULTILINE)
+RUNNING = Regex(r"^Process running with session ID (\d{1,10})$", re.MULTILINE)
+NEXT_CHUNK = Regex(r"\n(?=Chunk ID: \w+\nWall time: )")
+STATUS = Regex(r"\bstatus:? ([45]\d\d)\b")
+RECONNECTING = Regex(r"Reconnecting[^(]*\((.*)\)", re.DOTALL)
 SERVER_ERROR = "currently experiencing high demand"  # its words for a 500, in place of the provider's
-REJECTED_CALL = re.compile(r"ERROR codex_core::tools::router")
+REJECTED_CALL = Regex(r"ERROR codex_core::tools::router")
 SANDBOXED = ("exec_command", "apply_patch")
 NOT_TOOLS = ("reasoning", "error", "todo_list")
 

@@ -10,22 +10,23 @@ from dynobox.harnesses.common.plugins.json_files import mark_in
 from dynobox.harnesses.stream import json_lines, table, text
 from dynobox.records.aftermath import Aftermath, Heard
 from dynobox.records.complaints import LEFT_OUT, Complaint, DroppedFile, FailedServer
+from dynobox.records.regexes import Regex
 from dynobox.records.wiring import Task, Wiring
 
 # By default it logs errors alone, and a server that does not start is only a warning.
 _OF_SERVERS = "codex_mcp::rmcp_client=warn,codex_rmcp_client::stdio_server_launcher=info"
 _OF_PLUGINS = "codex_core_plugins::loader=warn,codex_core_plugins::manifest=warn"
 _STAMP = r"^\d{4}-\S+ +\w+ \S.*?: "
-_SKILL = re.compile(rf"{_STAMP}failed to load skill (.+?SKILL\.md): (.*)", re.MULTILINE)
-_SERVER = re.compile(
+_SKILL = Regex(rf"{_STAMP}failed to load skill (.+?SKILL\.md): (.*)", re.MULTILINE)
+_SERVER = Regex(
     rf"{_STAMP}MCP server (?:stderr \(.*?\): ?(?P<printed>.*)"
     r'|startup failed server_name="(?P<name>.*?)" error=(?P<why>.*))',
     re.MULTILINE,
 )
-_PLUGIN_SERVERS = re.compile(rf"{_STAMP}(failed to (?:parse|read) plugin MCP .*)", re.MULTILINE)
-_PLUGIN_PART = re.compile(rf"{_STAMP}ignoring ((?:hooks|skills|mcpServers)\b.*)", re.MULTILINE)
-_ROLE = re.compile(r"Ignoring malformed agent role definition: [^/]*(/.+?\.toml)[:`]* *(.*)", re.DOTALL)
-_SETTINGS = re.compile(r"(?:failed to (?:parse|read) (?:plugin )?hooks|invalid matcher|skipping .*hook)")
+_PLUGIN_SERVERS = Regex(rf"{_STAMP}(failed to (?:parse|read) plugin MCP .*)", re.MULTILINE)
+_PLUGIN_PART = Regex(rf"{_STAMP}ignoring ((?:hooks|skills|mcpServers)\b.*)", re.MULTILINE)
+_ROLE = Regex(r"Ignoring malformed agent role definition: [^/]*(/.+?\.toml)[:`]* *(.*)", re.DOTALL)
+_SETTINGS = Regex(r"(?:failed to (?:parse|read) (?:plugin )?hooks|invalid matcher|skipping .*hook)")
 
 
 def logging(task: Task, wiring: Wiring) -> dict[str, str]:

@@ -14,11 +14,12 @@ from dynobox.harnesses.common.inline import home
 from dynobox.harnesses.common.mcp import start_seconds
 from dynobox.logs import read_linked
 from dynobox.records.mcp import flat, safe
+from dynobox.records.regexes import Regex
 from dynobox.records.wiring import ModelRoute, Task, Wiring
 
 TRUST_HOOKS = "--dangerously-bypass-hook-trust"
-OWN_HOOKS = re.compile(r"hooks|^\[plugins\b", re.MULTILINE)  # a plugin may bring some
-OWN_SANDBOX = re.compile(r"^[ \t]*(sandbox_mode|default_permissions)[ \t]*=", re.MULTILINE)
+OWN_HOOKS = Regex(r"hooks|^\[plugins\b", re.MULTILINE)  # a plugin may bring some
+OWN_SANDBOX = Regex(r"^[ \t]*(sandbox_mode|default_permissions)[ \t]*=", re.MULTILINE)
 
 
 def flags(task: Task, route: ModelRoute, *, unconfined: bool) -> list[str]:

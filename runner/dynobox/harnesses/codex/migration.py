@@ -3,9 +3,10 @@
 import re
 from collections.abc import Mapping
 
+from dynobox.records.regexes import Regex
 from dynobox.records.shipping import AsSkill
 
-_FILLED_IN = re.compile(r"\$ARGUMENTS|\$\d|! ?`|(?<!\S)@\S")
+_FILLED_IN = Regex(r"\$ARGUMENTS|\$\d|! ?`|(?<!\S)@\S")
 _MAX_NAME = 64
 _MAX_BYTES = 4000  # of the skill
 _ADDED_BYTES = 134  # by its own words round the prompt, beside the names

@@ -7,17 +7,16 @@ from pathlib import Path
 from dynobox.logs import read_linked
 from dynobox.records.events import ToolKind
 from dynobox.records.offers import Listed, ListedTool, Listing, Offering
+from dynobox.records.regexes import Regex
 
-_SKILLS = re.compile(
-    r"^### Available skills\n(.*?)(?:^### |</skills_instructions>|\Z)", re.DOTALL | re.MULTILINE
-)
-_ROOT = re.compile(r"^- `(\w+)` = `(.*)`$", re.MULTILINE)
-_SKILL = re.compile(r"^- (.+?): (?:(.*) )?\(file: (.*)\)$", re.MULTILINE)
+_SKILLS = Regex(r"^### Available skills\n(.*?)(?:^### |</skills_instructions>|\Z)", re.DOTALL | re.MULTILINE)
+_ROOT = Regex(r"^- `(\w+)` = `(.*)`$", re.MULTILINE)
+_SKILL = Regex(r"^- (.+?): (?:(.*) )?\(file: (.*)\)$", re.MULTILINE)
 _SPAWNS = "Spawn a sub-agent"
-_ROLES = re.compile(r"Available roles:\n(.*)", re.DOTALL)
-_ROLE = re.compile(r"^([\w -]+): (?:\{\n(.*?)\n\}|no description)$", re.DOTALL | re.MULTILINE)
-_DEFERRED = re.compile(r"Deferred tool namespaces:\n((?:- .*\n)+)")
-_EXPLICIT_ONLY = re.compile(r"^[^#\n]*\ballow_implicit_invocation: *false\b", re.MULTILINE | re.IGNORECASE)
+_ROLES = Regex(r"Available roles:\n(.*)", re.DOTALL)
+_ROLE = Regex(r"^([\w -]+): (?:\{\n(.*?)\n\}|no description)$", re.DOTALL | re.MULTILINE)
+_DEFERRED = Regex(r"Deferred tool namespaces:\n((?:- .*\n)+)")
+_EXPLICIT_ONLY = Regex(r"^[^#\n]*\ballow_implicit_invocation: *false\b", re.MULTILINE | re.IGNORECASE)
 
 
 def _listings(text: str) -> Iterator[Listing]:

@@ -1,6 +1,5 @@
 """The hooks in a project's `.codex`. Codex says nothing of one that fails, so only the trace can."""
 
-import re
 import tomllib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -15,9 +14,10 @@ from dynobox.records.aftermath import Aftermath
 from dynobox.records.complaints import LEFT_OUT, Complaint, HookRun
 from dynobox.records.events import Unreadable
 from dynobox.records.plugins import TRACERS
+from dynobox.records.regexes import Regex
 from dynobox.records.wiring import Task
 
-_TRACED = re.compile(rf"\bdynobox\W{{1,8}}trace\b|/{TRACERS}/")
+_TRACED = Regex(rf"\bdynobox\W{{1,8}}trace\b|/{TRACERS}/")
 
 
 def unreported(left: Aftermath) -> Iterator[Complaint | HookRun | Unreadable]:

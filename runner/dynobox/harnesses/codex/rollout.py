@@ -12,14 +12,15 @@ from dynobox.harnesses.codex.config import own_home
 from dynobox.harnesses.stream import Json, content_text, table, text
 from dynobox.logs import MAX_OUTPUT_BYTES, read_log
 from dynobox.records.events import ToolCall
+from dynobox.records.regexes import Regex
 from dynobox.records.script import NativeCall, PlayedCall
 from dynobox.records.turns import BlockedStop
 from dynobox.records.wiring import Task
 
-THREAD = re.compile(r'"thread_id": ?"([\w-]+)"')
-NESTED = re.compile(r"\bexec_command\s*\(")
-DENIAL = re.compile(r"operation not permitted|permission denied|read-only file system", re.IGNORECASE)
-HOOK_PROMPT = re.compile(r"^<hook_prompt\b[^>]*>([^<]*)</hook_prompt>", re.MULTILINE)
+THREAD = Regex(r'"thread_id": ?"([\w-]+)"')
+NESTED = Regex(r"\bexec_command\s*\(")
+DENIAL = Regex(r"operation not permitted|permission denied|read-only file system", re.IGNORECASE)
+HOOK_PROMPT = Regex(r"^<hook_prompt\b[^>]*>([^<]*)</hook_prompt>", re.MULTILINE)
 UNCONFINED = ("danger-full-access", "external-sandbox")
 
 

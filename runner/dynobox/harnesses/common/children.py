@@ -11,9 +11,10 @@ from dynobox.logs import read_log, telling_line
 from dynobox.records.aftermath import Aftermath
 from dynobox.records.complaints import FailedServer, HookRun
 from dynobox.records.events import Unreadable
+from dynobox.records.regexes import Regex
 from dynobox.records.wiring import Task
 
-_VARIABLE = re.compile(r"\$\{[^}]*\}|\$\w+")
+_VARIABLE = Regex(r"\$\{[^}]*\}|\$\w+")
 
 
 def children_file(task: Task) -> Path:

@@ -10,10 +10,11 @@ from dynobox.harnesses.stream import text
 from dynobox.logs import read_linked
 from dynobox.records.channels import InlineLine
 from dynobox.records.events import Session
+from dynobox.records.regexes import Regex
 from dynobox.records.wiring import Task
 from dynobox.suite.front_matter import read_front_matter
 
-_SLASH_COMMAND = re.compile(r"\s*/(\S+)")
+_SLASH_COMMAND = Regex(r"\s*/(\S+)")
 
 
 def home(task: Task) -> Path:

@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 
 from dynobox.records.offers import Listed, Listing, ListKind
+from dynobox.records.regexes import Regex
 
-_SKILL = re.compile(
+_SKILL = Regex(
     r"<skill>\s*<name>([^<]*)</name>\s*(?:<description>(.*?)</description>\s*)?"
     r"(?:<location>(.*?)</location>\s*)?</skill>",
     re.DOTALL,

@@ -6,9 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from dynobox.records.events import ToolCall
+from dynobox.records.regexes import Regex
 from dynobox.records.script import Action
 
-CHANGE = re.compile(r"^\*\*\* (Add File|Update File|Delete File|Move to): (.+)$", re.MULTILINE)
+CHANGE = Regex(r"^\*\*\* (Add File|Update File|Delete File|Move to): (.+)$", re.MULTILINE)
 MAX_FILE_BYTES = 16 * 2**20
 
 

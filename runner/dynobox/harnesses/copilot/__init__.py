@@ -31,12 +31,13 @@ from dynobox.records.events import (
     Usage,
 )
 from dynobox.records.habits import Habits
+from dynobox.records.regexes import Regex
 from dynobox.records.script import Action, NativeCall, OfferedTool, PlayedCall
 from dynobox.records.wiring import Launch, NpmPackage, Task, Wiring
 
 BY_HOOK = ("Denied by preToolUse hook", "Permission denied by a PermissionRequest hook")
 WITHHELD = "Tool result blocked"
-RUNNING = re.compile(r"<command with shellId: ([^\s>]+) is still running[^<]*\Z")
+RUNNING = Regex(r"<command with shellId: ([^\s>]+) is still running[^<]*\Z")
 TRUSTING = [f"GITHUB_COPILOT_PROMPT_MODE_{each}" for each in ("REPO_HOOKS", "WORKSPACE_MCP", "EXTENSIONS")]
 PROVIDER_KEYS = ("COPILOT_PROVIDER_API_KEY", "COPILOT_PROVIDER_BEARER_TOKEN")
 

@@ -10,16 +10,17 @@ from dynobox.logs import read_log
 from dynobox.records.aftermath import Aftermath, Heard
 from dynobox.records.complaints import LEFT_OUT, Complaint, FailedServer, HookRun
 from dynobox.records.events import Unreadable
+from dynobox.records.regexes import Regex
 from dynobox.records.wiring import Task
 
-_ENTRY = re.compile(r"^\d{4}-\d\d-\d\dT\S+ \[[A-Z]+\] ", re.MULTILINE)
-_HOOK = re.compile(
+_ENTRY = Regex(r"^\d{4}-\d\d-\d\dT\S+ \[[A-Z]+\] ", re.MULTILINE)
+_HOOK = Regex(
     r'\[rust:hooks\] (?:Error in )?(?:(?P<event>\w+) hook|Hook) from "(?P<file>.*?)"[^\n]*?'
     r"Hook command (?:failed with code (?P<code>\d{1,3})(?:\nStderr: (?P<stderr>.*))?"
     r"|timed out[^:\n]*: (?P<slow>.*))",
     re.DOTALL,
 )
-_LEFT_OUT = re.compile(
+_LEFT_OUT = Regex(
     r"(?:\[[^\]\n]*\] )*((?:Invalid|Failed to (?:load|parse|read)) [^\n\"']*\bhooks?\b.*"
     r"|.* hook will be skipped)"
 )
@@ -28,7 +29,7 @@ _EVENTS = (
     *("userPromptSubmitted", "userPromptTransformed", "agentStop", "subagentStart", "subagentStop"),
     *("preCompact", "notification", "errorOccurred", "ErrorOccurred"),
 )
-_STDERR = re.compile(r"\nServer stderr[^\n]*\n")
+_STDERR = Regex(r"\nServer stderr[^\n]*\n")
 
 
 def log_folder(task: Task) -> Path:

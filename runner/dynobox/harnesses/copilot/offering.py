@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 from dynobox.harnesses.common.listings import BOLD_BULLET, FOR_USERS, bulleted, opting_out, tagged_skills
 from dynobox.records.offers import Listed, Listing, Offering
+from dynobox.records.regexes import Regex
 
-_NAMES_ALONE = re.compile(r"^Additional skills available \(invoke by name\): (.*)", re.MULTILINE)
+_NAMES_ALONE = Regex(r"^Additional skills available \(invoke by name\): (.*)", re.MULTILINE)
 
 
 def _listings(text: str) -> Iterator[Listing]:

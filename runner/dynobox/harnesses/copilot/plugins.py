@@ -1,7 +1,6 @@
 """How Copilot loads plugins."""
 
 import json
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -16,6 +15,7 @@ from dynobox.logs import read_log
 from dynobox.records.complaints import Complaint
 from dynobox.records.plugin_loader import PluginLoader, Printed
 from dynobox.records.plugins import Installation, InstallCommand, Plugin, PluginState
+from dynobox.records.regexes import Regex
 from dynobox.records.wiring import Task, Wiring
 
 _FOLDERS = (".plugin/", "", ".github/plugin/", ".claude-plugin/")
@@ -25,7 +25,7 @@ LAYOUT = Layout(
     hooks=("hooks.json", "hooks/hooks.json"),
     servers=(".mcp.json", "mcp.json", ".github/mcp.json"),
 )
-_BAD_SERVERS = re.compile(r'\] Invalid MCP config for plugin "[^\n]*?" at "([^\n]*?)": (.*)')
+_BAD_SERVERS = Regex(r'\] Invalid MCP config for plugin "[^\n]*?" at "([^\n]*?)": (.*)')
 
 
 class CopilotPlugins(PluginLoader):

@@ -37,6 +37,7 @@ from dynobox.records.channels import InlineLine
 from dynobox.records.clouds import GOOGLE, Cloud
 from dynobox.records.events import Closing, Event, Message, Session, ToolCall, ToolResult, Unreadable, Usage
 from dynobox.records.habits import Habits
+from dynobox.records.regexes import Regex
 from dynobox.records.script import NativeCall, OfferedTool
 from dynobox.records.wiring import Launch, NpmPackage, Task, Wiring
 
@@ -46,15 +47,15 @@ STOPPED = "Agent execution stopped by hook: "
 BY_HOOK = (BLOCKED, STOPPED, "Tool parameter modification by hook failed validation")
 WITHHELD = ("Tool result blocked: ", STOPPED)  # shown in place of the result of a call that ran
 REWRITTEN = "\n\n[System] Tool input parameters were modified by a hook"  # only the model is told
-REFUSAL = re.compile(r'Tool execution (denied by policy|for ".*" (denied by policy|requires user confirm))')
+REFUSAL = Regex(r'Tool execution (denied by policy|for ".*" (denied by policy|requires user confirm))')
 # The last lines of what the model is told of a command that ended. An exit code of 0 is left out.
-ENDING = re.compile(
+ENDING = Regex(
     r"(?:\nExit Code: (?P<code>\d{1,3}))?(?P<signal>\nSignal: \w+)?(?:\nBackground PIDs: [\d, ]+)?"
     r"\nProcess Group PGID: \d+(?=\n</untrusted_context>|\n\n|\Z)"
 )
-STATUS = re.compile(r'(?:"code\\*": ?|[Ss]tatus:? )([45]\d\d)\b')
+STATUS = Regex(r'(?:"code\\*": ?|[Ss]tatus:? )([45]\d\d)\b')
 START = 'node "$1/gemini-home.cjs" && export GEMINI_CLI_HOME="$1/gemini-home" && shift && exec "$@"'
-WRAPPED = re.compile(
+WRAPPED = Regex(
     r"shopt -u promptvars[ a-z]*; (?:_bgpids_file=.*?' EXIT\n(.*)\n\)\n__code=\$\?\nexit \$__code|(.*))",
     re.DOTALL,
 )

@@ -10,16 +10,17 @@ from dynobox.harnesses.common.settings import project_server
 from dynobox.logs import MAX_OUTPUT_BYTES, read_log
 from dynobox.records.aftermath import Aftermath, Heard
 from dynobox.records.complaints import Complaint, DroppedFile
+from dynobox.records.regexes import Regex
 from dynobox.records.wiring import Task
 
 LOG_VARIABLE = "GEMINI_DEBUG_LOG_FILE"
-_SERVER = re.compile(
+_SERVER = Regex(
     r"^\[\S+\] \[LOG\] \[MCP error\] Error (?:during discovery|connecting|discovering tools) \w+ "
     r"(?:MCP server )?'?([^\n':]+)'?: (.*?)(?: \w*Error: .*)?$",
     re.MULTILINE,
 )
-_EVENT = re.compile(r"^(?:\[WARNING\] )?(Invalid hook event name: \"?([^\"\n]*).*)", re.MULTILINE)
-_AGENT = re.compile(  # a line that ends in a colon has its cause on the next
+_EVENT = Regex(r"^(?:\[WARNING\] )?(Invalid hook event name: \"?([^\"\n]*).*)", re.MULTILINE)
+_AGENT = Regex(  # a line that ends in a colon has its cause on the next
     r"^(?:\[\w+\] )?(?:Agent loading error|Error loading agent from .+?): "
     r"Failed to load agent from (.+?): ((?:.*:\n)*.*)",
     re.MULTILINE,

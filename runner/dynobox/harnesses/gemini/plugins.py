@@ -15,6 +15,7 @@ from dynobox.records.complaints import Complaint
 from dynobox.records.mcp import safe
 from dynobox.records.plugin_loader import PluginLoader, Printed
 from dynobox.records.plugins import Installation, InstallCommand, Plugin, PluginFormat, PluginState
+from dynobox.records.regexes import Regex
 from dynobox.records.wiring import Task, Wiring
 
 CLI = "Gemini CLI"
@@ -24,7 +25,7 @@ TRIGGERS = {
     "SessionEnd": ("exit", "clear", "logout", "prompt_input_exit", "other"),
     "PreCompress": ("manual", "auto"),
 }
-LIST = re.compile(r"^\[\n  \{\n.*^\]$|^\[\]$", re.MULTILINE | re.DOTALL)
+LIST = Regex(r"^\[\n  \{\n.*^\]$|^\[\]$", re.MULTILINE | re.DOTALL)
 
 
 def extensions_folder(task: Task) -> Path:

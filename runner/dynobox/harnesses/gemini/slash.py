@@ -9,6 +9,7 @@ from dynobox.harnesses.common.inline import home
 from dynobox.harnesses.common.slash import commands_in, error_messages, located, missing, prefixed, shadowed
 from dynobox.harnesses.stream import Json, content_text, json_lines, table, text
 from dynobox.logs import MAX_OUTPUT_BYTES, read_log
+from dynobox.records.regexes import Regex
 from dynobox.records.slash import Expansion, SlashCommand
 from dynobox.records.slash_commands import SlashCommands
 from dynobox.records.wiring import Task, Wiring
@@ -20,7 +21,7 @@ _BUILT_IN = (
     "theme tools vim voice"
 )
 BUILT_IN = frozenset(_BUILT_IN.split())  # its stream lists none
-REFUSED_LINE = re.compile(r"\[API Error: (\S+ cannot be run\. Blocked command: .*)\]", re.DOTALL)
+REFUSED_LINE = Regex(r"\[API Error: (\S+ cannot be run\. Blocked command: .*)\]", re.DOTALL)
 BEHIND_CONTEXT = "when it runs unattended, it expands no command after a SessionStart hook has added context"
 
 

@@ -10,10 +10,11 @@ from pathlib import Path
 from typing import Any
 
 from dynobox.harnesses.stream import Json, table
+from dynobox.records.regexes import Regex
 from dynobox.records.script import NativeCall, OfferedTool
 from dynobox.records.wiring import Task
 
-_NAME = re.compile(r"""^(?:- +| *)name: *["']?([\w-]+)""", re.MULTILINE)
+_NAME = Regex(r"""^(?:- +| *)name: *["']?([\w-]+)""", re.MULTILINE)
 
 
 def acceptance(task: Task) -> dict[Path, str]:

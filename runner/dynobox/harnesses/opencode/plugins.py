@@ -1,7 +1,6 @@
 """How OpenCode loads plugins: an npm package, or the modules in `.opencode/plugins`."""
 
 import os
-import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -16,6 +15,7 @@ from dynobox.harnesses.stream import Json, count, table, text
 from dynobox.records.complaints import Complaint
 from dynobox.records.plugin_loader import PluginLoader, Printed
 from dynobox.records.plugins import Plugin, PluginFormat, PluginState
+from dynobox.records.regexes import Regex
 from dynobox.records.wiring import Task, Wiring
 
 LOOSE = (".opencode/plugins/*.[jt]s", ".opencode/plugin/*.[jt]s")
@@ -31,7 +31,7 @@ HOOKS = (
     *("experimental.session.compacting", "experimental.text.complete"),
 )
 # The only sign of an export that it refused, or that threw as it started.
-REFUSAL = re.compile(r'message="failed to load plugin" path=(\S+) error=("(?:[^"\\]|\\.)*"|\S*)')
+REFUSAL = Regex(r'message="failed to load plugin" path=(\S+) error=("(?:[^"\\]|\\.)*"|\S*)')
 
 
 class OpenCodePlugins(PluginLoader):

@@ -12,14 +12,15 @@ from dynobox.harnesses.common.strays import skill_strays
 from dynobox.harnesses.opencode.plugins import LOOSE, SDK, entries_of, is_package
 from dynobox.harnesses.opencode.slash import SHELL_LINE
 from dynobox.harnesses.stream import table
+from dynobox.records.regexes import Regex
 from dynobox.records.shipping import Commands, Modules, Rules, Shipping, Stray, Subagents, ToolLimit
 from dynobox.records.things import ThingKind
 
 _SETTINGS = ("opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc")
 _GROUPS = dict.fromkeys(("edit", "write", "patch"), ("edit", "write"))  # one permission has them all
-_ADDS_SKILLS = re.compile(r"\bskills\b[^;\n]{0,200}\bpaths\b|\bskills\s*[=:]\s*\{[^;]{0,200}\bpaths\b")
+_ADDS_SKILLS = Regex(r"\bskills\b[^;\n]{0,200}\bpaths\b|\bskills\s*[=:]\s*\{[^;]{0,200}\bpaths\b")
 # Permissions that stand for no tool of every session.
-_NO_TOOL = re.compile(r"\w+_.*|.*\*.*|list|lsp|question|todoread|todowrite|websearch|codesearch|multiedit")
+_NO_TOOL = Regex(r"\w+_.*|.*\*.*|list|lsp|question|todoread|todowrite|websearch|codesearch|multiedit")
 
 
 def _rules(written: str, word: str) -> Iterator[tuple[str, bool]]:

@@ -1,6 +1,5 @@
 """OpenCode's slash commands, which include its skills."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 from dynobox.harnesses.common.slash import commands_in, located, missing
@@ -8,12 +7,13 @@ from dynobox.harnesses.stream import json_lines, table, text
 from dynobox.logs import MAX_OUTPUT_BYTES, read_log
 from dynobox.records.channels import InlineLine
 from dynobox.records.errors import SetupFailed
+from dynobox.records.regexes import Regex
 from dynobox.records.slash import Expansion, SlashCommand
 from dynobox.records.slash_commands import SlashCommands
 from dynobox.records.wiring import Task, Wiring
 
-NOT_FOUND = re.compile(r'Command not found: ".*"\.(?: Available commands: (.*))?')
-SHELL_LINE = re.compile(r"!`([^`]+)`")
+NOT_FOUND = Regex(r'Command not found: ".*"\.(?: Available commands: (.*))?')
+SHELL_LINE = Regex(r"!`([^`]+)`")
 
 
 class OpenCodeCommands(SlashCommands):

@@ -15,6 +15,7 @@ from dynobox.harnesses.pi.slash import PiCommands
 from dynobox.harnesses.stream import Json, content_text, count, integer, money, status_in, table, text
 from dynobox.records.aftermath import Aftermath, Heard
 from dynobox.records.events import Closing, Event, Message, Retrying, Session, ToolResult, Unreadable, Usage
+from dynobox.records.regexes import Regex
 from dynobox.records.script import Action, NativeCall, OfferedTool
 from dynobox.records.wiring import Launch, ModelRoute, NpmPackage, Task, Wiring
 
@@ -26,7 +27,7 @@ KEYS = {
     "gemini": "GEMINI_API_KEY",
     "openrouter": "OPENROUTER_API_KEY",
 }
-STATUS = re.compile(r'(?:^|API error \(|"code": ?)([45]\d\d)\b')
+STATUS = Regex(r'(?:^|API error \(|"code": ?)([45]\d\d)\b')
 
 
 class PiReader(Reader):

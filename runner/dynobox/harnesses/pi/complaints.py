@@ -9,8 +9,9 @@ from dynobox.harnesses.common.plugins.modules import events_of
 from dynobox.harnesses.stream import tables, text
 from dynobox.records.aftermath import Aftermath, Heard
 from dynobox.records.complaints import Complaint, DroppedFile
+from dynobox.records.regexes import Regex
 
-_THROWN = re.compile(r"^Extension error \((.*?)\): (.*)", re.MULTILINE)
+_THROWN = Regex(r"^Extension error \((.*?)\): (.*)", re.MULTILINE)
 
 
 def complaints(left: Aftermath) -> Iterator[Heard]:

@@ -14,6 +14,7 @@ from dynobox.harnesses.stream import Json, table, tables, text
 from dynobox.records.complaints import Complaint
 from dynobox.records.plugin_loader import PluginLoader, Printed
 from dynobox.records.plugins import Plugin, PluginFormat, PluginState
+from dynobox.records.regexes import Regex
 from dynobox.records.wiring import Task, Wiring
 from dynobox.text import counted
 
@@ -28,7 +29,7 @@ EVENTS = (
     *("message_start", "message_update", "message_end", "tool_call", "tool_result"),
     *("tool_execution_start", "tool_execution_update", "tool_execution_end"),
 )
-REFUSAL = re.compile(
+REFUSAL = Regex(
     r'^Error: Failed to load extension "(.*?)": (?:Failed to load extension: )?'
     r"(.*(?:\n(?!Error: |Warning: ).+)*)",
     re.MULTILINE,

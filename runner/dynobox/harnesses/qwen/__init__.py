@@ -33,16 +33,17 @@ from dynobox.records.channels import InlineLine
 from dynobox.records.clouds import Cloud
 from dynobox.records.events import SPENT, Closing, Event, Session, ToolCall, ToolResult, Unreadable, Usage
 from dynobox.records.habits import Habits
+from dynobox.records.regexes import Regex
 from dynobox.records.script import Action, NativeCall, OfferedTool
 from dynobox.records.wiring import Launch, NpmPackage, Task, Wiring
 
 HOOK_EVENTS = {event: (event,) for event in ("PreToolUse", "PostToolUse", "PostToolUseFailure")}
-REFUSAL = re.compile(r'Qwen Code requires permission to use|This "[^"]+" invocation was denied by permission')
-ENDING = re.compile(r"\nExit Code: (\d{1,3}|\(none\))\nSignal: (.*)\nProcess Group PGID: ")
+REFUSAL = Regex(r'Qwen Code requires permission to use|This "[^"]+" invocation was denied by permission')
+ENDING = Regex(r"\nExit Code: (\d{1,3}|\(none\))\nSignal: (.*)\nProcess Group PGID: ")
 # With nobody to ask, it hides each of these tools unless some rule allows a use of it. These allow nothing.
 OFFER_ALL = "run_shell_command(/dev/null/x),monitor(/dev/null/x),write_file(//dev/null/x),edit(//dev/null/x)"
 API_ERROR = "[API Error: "
-STATUS = re.compile(r"(?:API Error: |^)([45]\d\d)\b")
+STATUS = Regex(r"(?:API Error: |^)([45]\d\d)\b")
 
 
 class QwenReader(BlockReader):

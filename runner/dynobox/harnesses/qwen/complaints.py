@@ -12,12 +12,13 @@ from dynobox.harnesses.qwen.plugins import qwen_home
 from dynobox.logs import MAX_OUTPUT_BYTES, read_log
 from dynobox.records.aftermath import Aftermath, Heard
 from dynobox.records.complaints import DroppedFile
+from dynobox.records.regexes import Regex
 
 LOGGING = {"QWEN_DEBUG_LOG_FILE": "1"}
-_SESSION = re.compile(r'"session_id": ?"([\w-]+)"')
-_DOWN = re.compile(r"^Warning: MCP server\(s\) failed to start: (.*?)\. Continuing", re.MULTILINE)
-_SERVER = re.compile(r"^\S+ \[ERROR\] \[MCP\] Error during discovery for server '(.*?)': (.*)", re.MULTILINE)
-_SKILL = re.compile(
+_SESSION = Regex(r'"session_id": ?"([\w-]+)"')
+_DOWN = Regex(r"^Warning: MCP server\(s\) failed to start: (.*?)\. Continuing", re.MULTILINE)
+_SERVER = Regex(r"^\S+ \[ERROR\] \[MCP\] Error during discovery for server '(.*?)': (.*)", re.MULTILINE)
+_SKILL = Regex(
     r"^\S+ \[ERROR\] \[SKILL_\w+\] Failed to parse skill at (.*?): (?:Failed to parse skill file: )?(.*)",
     re.MULTILINE,
 )

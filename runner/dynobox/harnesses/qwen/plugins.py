@@ -14,6 +14,7 @@ from dynobox.harnesses.stream import table, tables, text
 from dynobox.records.complaints import Complaint
 from dynobox.records.plugin_loader import PluginLoader, Printed
 from dynobox.records.plugins import Installation, InstallCommand, Plugin, PluginFormat, PluginState
+from dynobox.records.regexes import Regex
 from dynobox.records.wiring import Task, Wiring
 
 CLI = "Qwen Code"
@@ -26,8 +27,8 @@ CONVERTED = Layout((".qoder-plugin/plugin.json", ".claude-plugin/plugin.json"), 
 OWN_STATE = ("extensions", "extension-store", "debug", "tmp", "projects")
 # It asks for each of an extension's settings, and gives up at the end of its input.
 UNATTENDED = 'while echo; do sleep 0.1; done 2>/dev/null | "$@"'
-OWN_FOLDER = re.compile(r"^\$\{(?:extensionPath|CLAUDE_PLUGIN_ROOT)\}/")
-ENTRY = re.compile(r"^([✓✗]) .*\n(?: .*\n)*? Path: (.*)$", re.MULTILINE)
+OWN_FOLDER = Regex(r"^\$\{(?:extensionPath|CLAUDE_PLUGIN_ROOT)\}/")
+ENTRY = Regex(r"^([✓✗]) .*\n(?: .*\n)*? Path: (.*)$", re.MULTILINE)
 
 
 def qwen_home(task: Task) -> Path:

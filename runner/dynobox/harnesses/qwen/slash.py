@@ -1,19 +1,17 @@
 """Qwen Code's slash commands, which include its skills."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
 from dynobox.harnesses.common.inline import home
 from dynobox.harnesses.common.slash import commands_in, error_messages, located, missing, prefixed, skills_in
 from dynobox.harnesses.stream import json_lines, table, text
+from dynobox.records.regexes import Regex
 from dynobox.records.slash import Expansion, SlashCommand
 from dynobox.records.slash_commands import SlashCommands
 from dynobox.records.wiring import Task, Wiring
 
-REFUSED_LINE = re.compile(
-    r"\S+ cannot be run\. Blocked command: |Shell command confirmation is not supported"
-)
+REFUSED_LINE = Regex(r"\S+ cannot be run\. Blocked command: |Shell command confirmation is not supported")
 
 
 class QwenCommands(SlashCommands):

@@ -1,7 +1,6 @@
 """Tells what changed between two listings of a work directory."""
 
 import hashlib
-import re
 import stat
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -9,11 +8,12 @@ from pathlib import Path
 from dynobox.instruments.snapshot.listing import ListedFile, Listing
 from dynobox.logs import open_regular
 from dynobox.records.channels import Change
+from dynobox.records.regexes import Regex
 
 MAX_COMPARED_BYTES = 1 << 30
 _CHUNK_BYTES = 1 << 18
 # Git rewrites its own state at every command. Hooks and configuration are not state: they change what runs.
-_GIT_STATE = re.compile(r"(^|/)\.git/(?!config$|hooks/(?!.*\.sample$))")
+_GIT_STATE = Regex(r"(^|/)\.git/(?!config$|hooks/(?!.*\.sample$))")
 
 
 def digests(work: Path, listing: Listing) -> dict[str, bytes]:

@@ -2,9 +2,10 @@
 
 import re
 
+from dynobox.records.regexes import Regex
 from dynobox.text import inert, one_line
 
-_SPECIAL = re.compile(r"[\\`*\[\]|~$#]|(?<![^\W_])_|_(?![^\W_])|^[-+]|(?<=^\d)[.)]|:(?=//|\w+:)|(?<=www)\.")
+_SPECIAL = Regex(r"[\\`*\[\]|~$#]|(?<![^\W_])_|_(?![^\W_])|^[-+]|(?<=^\d)[.)]|:(?=//|\w+:)|(?<=www)\.")
 # A word joiner after @ stops a mention, which a backslash does not.
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "@": "@&#8288;"})
 _IN_HTML = _ENTITIES | str.maketrans({"`": "&#96;", "$": "&#36;", "|": "&#124;"})

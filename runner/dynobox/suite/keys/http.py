@@ -14,6 +14,7 @@ from pydantic import (
     model_validator,
 )
 
+from dynobox.records.regexes import Regex
 from dynobox.records.source import unknown_name
 from dynobox.records.urls import Url, is_local
 from dynobox.redaction.names import without_credentials
@@ -22,7 +23,7 @@ from dynobox.suite.keys.fields import Text
 from dynobox.suite.variables import REFERENCE
 from dynobox.values import HttpStatus, Value, typed
 
-_HOST = re.compile(r"[\w-]+(?:\.[\w-]+)*|[\da-f]*:[\w:.%]+")
+_HOST = Regex(r"[\w-]+(?:\.[\w-]+)*|[\da-f]*:[\w:.%]+")
 FRAMING_HEADERS = ("content-length", "transfer-encoding")
 _HOST_KEYS = frozenset({"response", "handler"})
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 
 from pydantic import Field
 
+from dynobox.records.regexes import Regex
 from dynobox.redaction.names import is_secret
 from dynobox.redaction.secrets import Secrets
 from dynobox.suite.keys.fields import Text, Vars
@@ -19,7 +20,7 @@ from dynobox.suite.variables import expand
 from dynobox.values import Located, Value
 
 MAX_EXPANDED = 500_000  # values in all the cases of one file
-_VARIABLE = re.compile(r"\$\{(\w+)\}")
+_VARIABLE = Regex(r"\$\{(\w+)\}")
 
 
 class _Heading(Value):

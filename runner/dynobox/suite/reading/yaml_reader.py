@@ -1,11 +1,11 @@
 """Builds values from the YAML parser's events, which keeps lines, repeated keys and the author's spelling."""
 
-import re
 from pathlib import Path
 from typing import Any
 
 import yaml
 
+from dynobox.records.regexes import Regex
 from dynobox.records.source import Source
 from dynobox.suite.reading.document import BadFile, LocatedList, read_text
 from dynobox.suite.reading.review import Review
@@ -15,11 +15,11 @@ MAX_DEPTH = 64
 MAX_ALIASED = 200_000  # values that aliases may add; a text counts one more for each 100 characters
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,18}")
-_DECIMAL = re.compile(r"-?[0-9]{1,17}\.[0-9]{1,17}")
+_INTEGER = Regex(r"0|-?[1-9][0-9]{0,18}")
+_DECIMAL = Regex(r"-?[0-9]{1,17}\.[0-9]{1,17}")
 _BOOLEANS = frozenset({"true", "True", "TRUE", "false", "False", "FALSE"})
 _NULLS = frozenset({"", "~", "null", "Null", "NULL"})
-_CUT_SHORT = re.compile(r" (#[0-9]+)")  # as in: Fix issue #12
+_CUT_SHORT = Regex(r" (#[0-9]+)")  # as in: Fix issue #12
 _HINTS = {
     "mapping values are not allowed": "check the indentation, and quote text that holds ': '",
     "cannot start any token": "indent with spaces, not tabs, and quote text that starts with @, ` or %",

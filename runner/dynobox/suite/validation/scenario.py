@@ -1,12 +1,12 @@
 """What can be wrong with a scenario although each of its keys is valid."""
 
 import os
-import re
 from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
 
 from dynobox.assertions.base import Assertion, flattened
+from dynobox.records.regexes import Regex
 from dynobox.records.source import unknown_name
 from dynobox.suite.keys.scenario import Scenario
 from dynobox.suite.keys.script import all_steps
@@ -16,7 +16,7 @@ from dynobox.suite.skills import SKILL_FILE, is_glob, skill_folders
 from dynobox.suite.variables import BUILT_IN, PREFIX, REFERENCE, SERVICE_PREFIXES
 from dynobox.values import Located
 
-_ONLY_CD = re.compile(r"\s*cd\s[^;&|\n]*\s*")
+_ONLY_CD = Regex(r"\s*cd\s[^;&|\n]*\s*")
 # Claims that hold or fail by what the script says, whatever the harness and the thing under test do.
 _ABOUT_REQUESTS = ("command.", "tool.", "finalMessage.")
 _ABOUT_RESULTS = ("exit_code", "outcome", "denied_by")

@@ -8,30 +8,31 @@ from pathlib import Path
 
 from dynobox.harnesses.common.unstartable import why_unstartable
 from dynobox.logs import read_linked, tail, telling_line
+from dynobox.records.regexes import Regex
 from dynobox.text import clip
 
-_FROM_FOLDER = re.compile(r"\$\{?\w+\}?/(.+)")
-_PLAIN = re.compile(r"(?!-)[^$~=;|&<>*\n\0]+")
-_BY_SHELL = re.compile(
+_FROM_FOLDER = Regex(r"\$\{?\w+\}?/(.+)")
+_PLAIN = Regex(r"(?!-)[^$~=;|&<>*\n\0]+")
+_BY_SHELL = Regex(
     r"^\S*sh: (?:(?:line )?\d+: )?(?:exec: )?([^:\n\0]+): "
     r"(?:Permission denied|not found|No such file|cannot execute|[^:\n]+: bad interpreter)",
     re.MULTILINE,
 )
 # Interpreters that exit 2 before the hook's own code has run. Each pattern finds the file that they name.
 _NEVER_RAN = (
-    re.compile(r"^\S*python[\d.]*: can't open file '(.+)': \[Errno", re.MULTILINE | re.IGNORECASE),
-    re.compile(r"^\S*sh: 0: (?:cannot|Can't) open ([^:\n]+)", re.MULTILINE),
-    re.compile(
+    Regex(r"^\S*python[\d.]*: can't open file '(.+)': \[Errno", re.MULTILINE | re.IGNORECASE),
+    Regex(r"^\S*sh: 0: (?:cannot|Can't) open ([^:\n]+)", re.MULTILINE),
+    Regex(
         r"^([^:\n]+): (?:-c: )?(?:line )?\d+: (?:[Ss]yntax error|set: .*[Ii](?:llegal|nvalid) option)",
         re.MULTILINE,
     ),
-    re.compile(r"^([^:\n]+): line \d+: unexpected EOF while looking", re.MULTILINE),
-    re.compile(r"^([^:\n]+): \d+: \.: (?:cannot|Can't) open ", re.MULTILINE),
-    re.compile(r"^(\S+): error: (?:unrecognized arguments|the following arguments are)", re.MULTILINE),
-    re.compile(r"^error: Failed to spawn: `(.+)`", re.MULTILINE),
+    Regex(r"^([^:\n]+): line \d+: unexpected EOF while looking", re.MULTILINE),
+    Regex(r"^([^:\n]+): \d+: \.: (?:cannot|Can't) open ", re.MULTILINE),
+    Regex(r"^(\S+): error: (?:unrecognized arguments|the following arguments are)", re.MULTILINE),
+    Regex(r"^error: Failed to spawn: `(.+)`", re.MULTILINE),
 )
 # How env and the shells show a carriage return in a word that they could not run.
-_CARRIAGE_RETURN = re.compile(
+_CARRIAGE_RETURN = Regex(
     r"^\S*(?:env|sh): .*(?:\\r|\^M|\r)['’]?: (?:No such file|(?:command )?not found|bad interpreter)",
     re.MULTILINE,
 )

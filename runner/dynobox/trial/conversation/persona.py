@@ -9,6 +9,7 @@ from dynobox.records.channels import FINAL_MESSAGE
 from dynobox.records.errors import HarnessFailed, Interrupted, ProviderDown, Skipped, TrialFault
 from dynobox.records.events import Usage
 from dynobox.records.plan import OWN_MODEL, Cell, PlannedTrial
+from dynobox.records.regexes import Regex
 from dynobox.records.turns import Turn
 from dynobox.suite.keys.scenario import Scenario
 from dynobox.trial.access import require_harness
@@ -31,7 +32,7 @@ This is the conversation so far, in which you are the user:
 Stay in character, and write the user's next message and nothing else. Correct the agent if it has \
 misunderstood or gone wrong. Use no tools. If the user has what they wanted, answer with the one word DONE.
 """
-_DONE = re.compile(r"""[\s"'`*\u2018-\u201d]*done[\s"'`*\u2018-\u201d.!]*""", re.IGNORECASE)
+_DONE = Regex(r"""[\s"'`*\u2018-\u201d]*done[\s"'`*\u2018-\u201d.!]*""", re.IGNORECASE)
 # All that it has of the scenario: what may be needed to reach a provider.
 _SHARED = ("env", "pass_env", "vars")
 

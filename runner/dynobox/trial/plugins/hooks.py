@@ -1,7 +1,6 @@
 """Puts the tracer before each hook in the copy of a plugin or a project."""
 
 import json
-import re
 import shlex
 import tomllib
 from collections.abc import Callable, Iterator, Sequence
@@ -14,13 +13,14 @@ from dynobox.harnesses.common.plugins.json_files import without_comments
 from dynobox.logs import read_linked
 from dynobox.records.plugins import HOOK_END, TRACERS, Plugin, as_written
 from dynobox.records.project import Project
+from dynobox.records.regexes import Regex
 from dynobox.records.shipping import Shipping
 from dynobox.trial.context import Context
 from dynobox.trial.plugins.toml_hooks import with_commands
 
 _ASYNC = ".async"  # ends the name of the tracer for hooks that a CLI does not wait for
 _LINES = ("bash", "command", "exec")  # the keys that may say what a hook runs
-_TRACES_ITSELF = re.compile(r"\s*dynobox\s+trace\s")
+_TRACES_ITSELF = Regex(r"\s*dynobox\s+trace\s")
 
 
 def trace_hooks(trial: Context) -> None:

@@ -5,8 +5,10 @@ import re
 import tomllib
 from collections.abc import Mapping
 
+from dynobox.records.regexes import Regex
+
 _BASIC = r"(?:[^\\]|\\.)*?"
-_COMMAND = re.compile(
+_COMMAND = Regex(
     rf"""(\bcommand["']?[ \t]*=[ \t]*)("{{3}}{_BASIC}"{{3,5}}|'{{3}}.*?'{{3,5}}|"{_BASIC}"|'[^'\n]*')""",
     re.DOTALL,
 )

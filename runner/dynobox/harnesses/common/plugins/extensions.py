@@ -1,7 +1,6 @@
 """What the extensions of Gemini CLI and of its fork Qwen Code share."""
 
 import os
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import takewhile
@@ -11,8 +10,9 @@ from dynobox.harnesses.common.plugins.json_files import json_file, texts
 from dynobox.harnesses.stream import json_lines, table
 from dynobox.records.complaints import Complaint
 from dynobox.records.plugins import Plugin, PluginState
+from dynobox.records.regexes import Regex
 
-_DISCARDED = re.compile(r"Discarding invalid hook (definition|configuration) for (\w+) from (\w+)")
+_DISCARDED = Regex(r"Discarding invalid hook (definition|configuration) for (\w+) from (\w+)")
 
 
 def with_context(plugin: Plugin, manifest: Path, usual: str) -> Iterator[Plugin | Complaint]:

@@ -1,7 +1,6 @@
 """Faults in a plugin's files that a CLI passes over, or reports with no file. Looked for after set-up."""
 
 import os
-import re
 from collections.abc import Iterable, Iterator
 
 from dynobox.guest.hook_format import json_object
@@ -11,8 +10,9 @@ from dynobox.harnesses.stream import table
 from dynobox.logs import read_linked
 from dynobox.records.complaints import Complaint
 from dynobox.records.plugins import Plugin
+from dynobox.records.regexes import Regex
 
-_NO_PLAIN_PATH = re.compile(r"[$*]|://")
+_NO_PLAIN_PATH = Regex(r"[$*]|://")
 _USUAL = {"skills": "*/SKILL.md", "commands": "*.md", "agents": "*.md", "hooks": "hooks.json"}
 
 

@@ -9,6 +9,7 @@ from dynobox.guest.hook_matcher import matcher_problem, selects
 from dynobox.harnesses.common.plugins.json_files import json_file
 from dynobox.harnesses.stream import Json, table, tables, text
 from dynobox.records.complaints import Complaint
+from dynobox.records.regexes import Regex
 
 _ON_TOOLS = ("PreToolUse", "PostToolUse", "PostToolUseFailure", "PermissionRequest")
 # Not all: releases add events, so only a name that is nearly one of these is a slip.
@@ -17,7 +18,7 @@ _EVENTS = (
     *("SessionStart", "SessionEnd", "UserPromptSubmit", "Stop", "SubagentStart", "SubagentStop"),
     *("PreCompact", "PostCompact", "Notification"),
 )
-_RULE = re.compile(r"(\w+)\(.*[ :/].*\)")  # a permission rule, such as Bash(git push:*)
+_RULE = Regex(r"(\w+)\(.*[ :/].*\)")  # a permission rule, such as Bash(git push:*)
 
 
 def hook_slips(

@@ -9,13 +9,14 @@ from dynobox.harnesses.common.plugins.json_files import without_comments
 from dynobox.harnesses.common.plugins.npm_package import MODULES, PACKAGE, installed, package_of
 from dynobox.harnesses.stream import table
 from dynobox.logs import read_linked
+from dynobox.records.regexes import Regex
 
-_IMPORT = re.compile(
+_IMPORT = Regex(
     r"""(?:^\s*(?:import|export)\s(?!type\s)[\w\s{},*$]{0,4000}?\bfrom|^\s*import|\brequire\()\s*["']([^"'\n]+)["']""",
     re.MULTILINE,
 )
-_LATE_IMPORT = re.compile(r"""\bimport\(\s*["'](\.[^"'\n]+)["']""")  # that of a package may be optional
-_PACKAGE_NAME = re.compile(r"(?:@[\w.-]+/)?\w[\w.-]*")
+_LATE_IMPORT = Regex(r"""\bimport\(\s*["'](\.[^"'\n]+)["']""")  # that of a package may be optional
+_PACKAGE_NAME = Regex(r"(?:@[\w.-]+/)?\w[\w.-]*")
 _ENDINGS = (".ts", ".js", ".mjs", ".cjs", ".tsx", "/index.ts", "/index.js")
 _BUILDS = ("dist", "build", "lib", "out")
 _DECLARING = ("dependencies", "optionalDependencies", "peerDependencies")

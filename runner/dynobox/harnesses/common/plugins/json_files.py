@@ -9,9 +9,10 @@ from pathlib import Path
 from dynobox.guest.hook_format import refuse_constant
 from dynobox.harnesses.stream import Json, text
 from dynobox.logs import read_linked
+from dynobox.records.regexes import Regex
 
-_NAME = re.compile(r'"name"\s*:\s*"([^"\\\n]+)"')
-_TEXT_OR_COMMENT = re.compile(r'("(?:[^"\\]|\\.)*+"?)|//[^\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL)
+_NAME = Regex(r'"name"\s*:\s*"([^"\\\n]+)"')
+_TEXT_OR_COMMENT = Regex(r'("(?:[^"\\]|\\.)*+"?)|//[^\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL)
 
 
 def without_comments(content: str) -> str:

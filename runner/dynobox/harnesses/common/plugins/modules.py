@@ -1,15 +1,15 @@
 """What the CLIs share whose plugins are JavaScript modules."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 from dynobox.guest import program_text
 from dynobox.harnesses.common.plugins.npm_package import absent
 from dynobox.harnesses.stream import Json, json_lines, table
 from dynobox.records.plugins import Plugin
+from dynobox.records.regexes import Regex
 from dynobox.records.wiring import Task
 
-_NOT_FOUND = re.compile(r"""Cannot find (?:module|package) ['"]((?:@[\w.-]+/)?\w[\w.-]*)""")
+_NOT_FOUND = Regex(r"""Cannot find (?:module|package) ['"]((?:@[\w.-]+/)?\w[\w.-]*)""")
 
 
 def tracing_program(name: str, beside: str, setup: object) -> str:
