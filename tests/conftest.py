@@ -5,6 +5,7 @@ import pytest
 from dynobox.agent_clis.install import install
 from dynobox.harnesses.registry import HARNESSES
 from dynobox.records.errors import DynoboxError
+from tests.report.browser import chromium
 from tests.support import Project, need
 from tests.support.engines import engine  # noqa: F401
 from tests.support.scratch import guard_scratch
@@ -50,3 +51,9 @@ def agent_clis():
         }
     except DynoboxError as error:
         need(False, str(error))
+
+
+@pytest.fixture(scope="session")
+def browser(tmp_path_factory):
+    with chromium(tmp_path_factory.mktemp("profile")) as opened:
+        yield opened

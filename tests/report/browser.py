@@ -42,6 +42,31 @@ class Browser:
         (element,) = self.call("/element", using="css selector", value=selector).values()
         self.call(f"/element/{element}/click")
 
+    def go(self, way):
+        """`back` or `forward`."""
+        self.call(f"/{way}")
+
+    def in_sight(self, selector):
+        """Whether there are such elements, and each lies whole in the window."""
+        script = "[...document.querySelectorAll(arguments[0])].map(e => e.getBoundingClientRect().toJSON())"
+        boxes, (width, height) = self.value(script, selector), self.value("[innerWidth, innerHeight]")
+        return bool(boxes) and all(
+            box["width"]
+            and min(box["left"], box["top"]) >= 0
+            and box["right"] <= width
+            and box["bottom"] <= height
+            for box in boxes
+        )
+
+    @contextmanager
+    def window(self, width, height=800):
+        size = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
+        self.call("/goog/cdp/execute", cmd="Emulation.setDeviceMetricsOverride", params=size)
+        try:
+            yield
+        finally:
+            self.call("/goog/cdp/execute", cmd="Emulation.clearDeviceMetricsOverride", params={})
+
     def press(self, keys):
         strokes = [{"type": way, "value": key} for key in keys for way in ("keyDown", "keyUp")]
         self.call("/actions", actions=[{"type": "key", "id": "keyboard", "actions": strokes}])

@@ -1,7 +1,5 @@
 from dataclasses import replace
 
-import pytest
-
 from dynobox.records import channels
 from dynobox.records.channels import TRACE, TraceLine
 from dynobox.records.events import ToolCall, ToolResult
@@ -14,7 +12,7 @@ from dynobox.report.story import story
 from dynobox.store.artifacts import stage
 from dynobox.store.evidence import write_evidence
 from dynobox.store.folder import RunFolder
-from tests.report.browser import KEYS, chromium
+from tests.report.browser import KEYS
 from tests.report.test_things import CLIS, FORMAT, KEY, OLD, many, mixed
 from tests.support import Project
 from tests.support.records import HOSTILE, cell, checked, claim, outcome, result, works
@@ -34,12 +32,6 @@ SCENARIOS = """
       - {name: unit tests, run: "true"}
       - {name: later, run: "true", skip: not written yet}
 """
-
-
-@pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    with chromium(tmp_path_factory.mktemp("profile")) as opened:
-        yield opened
 
 
 def shell(id, command, output=""):
@@ -63,7 +55,7 @@ def test_the_artifact_of_a_red_run_shows_the_cause_and_works_by_keyboard(browser
     assert browser.texts("h1") == ["✗ dynobox: failed"]
     assert browser.texts("td button") == ["✗ 0/1", "✓ 1/1", "– 1 skipped"]
     kinds = browser.texts("#trial .step .badge")
-    assert kinds == ["passed", "failed", "hook", "tool", "hook", "tool", "mock", "message", "diff"]
+    assert kinds == ["failed", "passed", "hook", "tool", "hook", "tool", "mock", "message", "diff"]
     shown = browser.value("document.getElementById('trial').innerText")
     for words in ("jq is missing", "expected", "git push → exit 0", "+hello", "dynobox run guard.dyno.yaml"):
         assert words in shown
@@ -119,7 +111,7 @@ def test_each_absent_or_cut_timeline_says_why(browser, tmp_path, monkeypatch):
     assert report.stat().st_size < 1.3 * timelines.MAX_TRIAL
     for name, words in reversed(said.items()):
         browser.open(report, f"#{trials[name].trial}")
-        assert words in browser.texts("#trial .notice")[0]
+        assert words in browser.texts("#trial pre.notice")[0]
     assert "50 steps left out for size" in browser.texts(".step code")
     assert browser.texts(".step code")[-1] == "Bash: step 449 → exit 0"
 
@@ -155,24 +147,23 @@ def test_a_things_cell_leads_to_its_claim_and_no_matrix_repeats_the_table(browse
     assert browser.value("document.getElementById('matrices').hidden")
     assert [browser.texts("#notes")[0].count(reason) for reason in (KEY, OLD, FORMAT)] == [1, 1, 1]
     browser.click("[aria-label^='skill tidy, codex']")
-    assert browser.value("location.hash") == "#loads-codex-1"
+    assert browser.value("location.hash").startswith("#loads-codex-1?claim=")
     browser.click("[aria-label^='skill legacy, claude-code']")
+    browser.call("/refresh")
     (chosen,) = browser.texts(".claim[aria-current]")
     assert chosen.startswith("acceptedskill legacy") and OLD in chosen
     assert browser.complaints() == []
 
 
 def test_five_hundred_things_start_with_the_broken_and_fit_a_phone(browser, tmp_path):
-    phone = {"width": 390, "height": 800, "deviceScaleFactor": 1, "mobile": False}
-    browser.call("/goog/cdp/execute", cmd="Emulation.setDeviceMetricsOverride", params=phone)
-    try:
+    with browser.window(390):
         browser.open(written(tmp_path, *many(500, CLIS).results))
         assert browser.texts("#things .answer") == ["✗ broken"] * len(CLIS)
+        assert browser.in_sight("#things .answer")
         browser.click("#troubled")
+        browser.call("/refresh")
         assert browser.texts("#things .bar span") == ["Things 1–50 of 500"]
         assert browser.value("document.documentElement.scrollWidth") <= 390
-    finally:
-        browser.call("/goog/cdp/execute", cmd="Emulation.clearDeviceMetricsOverride", params={})
 
 
 def test_the_story_puts_hooks_and_mocks_beside_their_calls(tmp_path):

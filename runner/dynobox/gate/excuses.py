@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Literal
 
+from dynobox.gate.refused import refused_skips
 from dynobox.gate.rules import has_thresholds, own_rates, thresholds, under_the_tier
 from dynobox.records.plan import Cell, ExpectedFailure, GateRules
 from dynobox.records.results import Blame, Excuse, Outcome, TrialResult, grouped
@@ -36,7 +37,7 @@ def with_excuses(outcome: Outcome) -> Outcome:
             x.trial: _known(x.cell.expect_fail) for x in failed if x.cell.expect_fail and x.failed_as_expected
         }
         excuses |= {result.trial: _CONTROL for result in failed if result.cell.baseline}
-    return replace(outcome, excuses=excuses)
+    return replace(outcome, excuses=excuses, refused_skips=refused_skips(outcome))
 
 
 def _known(failure: ExpectedFailure) -> Excuse:

@@ -288,6 +288,7 @@ class Outcome:
     shard: int | None = None  # set when this is one shard's view, not the whole gate
     spend: Spend | None = None
     excuses: Mapping[str, Excuse] = field(default_factory=dict)  # by trial; not stored
+    refused_skips: Mapping[str, str] = field(default_factory=dict)  # why each blocks, by trial; not stored
 
     def blocks(self, result: TrialResult) -> bool:
         return result.red and result.trial not in self.excuses

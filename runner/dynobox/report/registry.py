@@ -34,7 +34,7 @@ def reporters(
     found: list[Reporter] = [
         JUnit(folder.path, kept),
         Summary(folder.path, Path(step_summary) if step_summary else None, evidence_url(env), kept),
-        Page(folder.path),
+        Page(folder.path, Upload.declared(env)),
     ]
     if github:
         # GitHub reads commands from both streams, and a JSON report owns stdout.

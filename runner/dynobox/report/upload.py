@@ -22,5 +22,5 @@ class Upload(StrEnum):
         if self is Upload.NONE:
             return f"{result.evidence}, in the folder that the Action's `run-dir` output names"
         shard = None if self is Upload.WHOLE else result.shard
-        name = run_artifact(plan.name, "evidence", shard, str(result.attempt))
+        name = run_artifact(plan.name, "evidence", shard, str(result.ran_in))  # a re-run copies no evidence
         return f"{result.evidence}, in the artifact {name}"

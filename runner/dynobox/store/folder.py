@@ -77,7 +77,10 @@ class RunFolder:
         """Also closes results.ndjson with the summary record."""
         for line in self._lines.closing(outcome):
             self._write(line)
-        gate = {"plan": outcome.plan.id, **encode_without(outcome, "plan", "results", "excuses")}
+        gate = {
+            "plan": outcome.plan.id,
+            **encode_without(outcome, "plan", "results", "excuses", "refused_skips"),
+        }
         gate |= (
             {"partial": True} if outcome.plan.partial or any(x.unaffected for x in outcome.results) else {}
         )

@@ -7,6 +7,7 @@ from typing import Any
 from dynobox.records.errors import DynoboxError
 from dynobox.records.results import Outcome
 from dynobox.report.story import StoryEntry, story
+from dynobox.report.upload import Upload
 from dynobox.store.evidence import FILE, read_evidence
 from dynobox.store.folder import EVIDENCE
 from dynobox.text import counted, inert
@@ -20,7 +21,7 @@ MAX_FILE_BYTES = 32 << 20
 _LEAST_DETAIL = 100
 
 
-def timelines(outcome: Outcome, folder: Path) -> dict[int, dict[str, Any]]:
+def timelines(outcome: Outcome, folder: Path, upload: Upload | None) -> dict[int, dict[str, Any]]:
     """By the trial's index, for those that kept evidence. Blocking failures get room first."""
     kept = [(index, result) for index, result in enumerate(outcome.results) if result.evidence]
     kept.sort(key=lambda pair: (not pair[1].red, pair[1].trial in outcome.excuses, pair[1].iteration))
@@ -28,7 +29,8 @@ def timelines(outcome: Outcome, folder: Path) -> dict[int, dict[str, Any]]:
     room, read, root = MAX_IN_ALL, 0, folder.resolve()
     for index, result in kept:
         path = result.evidence or ""
-        timeline = found[index] = dict[str, Any](path=inert(path))
+        where = upload.place_of(result, outcome.plan) if upload else path
+        timeline = found[index] = dict[str, Any](place=inert(where))
         if not _lies_in(root, path):
             timeline["state"] = "elsewhere"
         elif (

@@ -1,0 +1,143 @@
+"""report.html shows each trial as the gate sees it."""
+
+import json
+from dataclasses import replace
+
+import pytest
+
+from dynobox.gate.verdict import gate
+from dynobox.records.results import Attempt
+from dynobox.report.page.reporter import Page
+from dynobox.report.upload import Upload
+from tests.gate.test_known import KNOWN
+from tests.gate.test_rules import DECLARED, planned, trials
+from tests.support import Project
+from tests.support.records import checked, works
+
+LOOK = "(s => [s.color, s.borderTopStyle])(getComputedStyle(document.querySelector(arguments[0])))"
+AGENT = """#!/bin/sh
+used='"modelUsage":{"m":{"inputTokens":200000,"outputTokens":10000}}'
+echo '{"type":"result","subtype":"success","is_error":false,"result":"Done.",'"$used}"
+"""
+
+
+@pytest.fixture(scope="module")
+def run():
+    """Shard 2 ran twice."""
+    first = [
+        *trials("p", "sound"),
+        *trials("k", "later", skip=DECLARED),
+        *trials("f", "control", baseline=True),
+        *trials("f", "known", **KNOWN),
+        *trials("k", "keyless"),
+        *trials("f", "broken"),
+    ]
+    second = [replace(each, attempt=2) for each in trials("p", "shaky", shard=2)]
+    attempts = [
+        Attempt("p1", 1, 1, first),
+        Attempt("p1", 2, 1, trials("f", "shaky", shard=2)),
+        Attempt("p1", 2, 2, second),
+    ]
+    return gate(planned(first + second, shards=2), attempts)
+
+
+def show(browser, folder, run, upload=None):
+    Page(folder, upload).end(run)
+    browser.open(folder / "report.html")
+
+
+def listed(browser):
+    return browser.value("[...document.querySelectorAll('.rows button')].map(e => e.firstChild.data)")
+
+
+def test_each_standing_has_its_own_sign_words_and_place(browser, tmp_path, run):
+    show(browser, tmp_path, run)
+    assert listed(browser) == [
+        "✗ keyless",
+        "✗ broken",
+        "↻ shaky",
+        "✓ sound",
+        "◇ control",
+        "◇ known",
+        "– later",
+    ]
+    assert browser.texts("td button") == [
+        "✗ 1 skipped, fails the gate",
+        "✗ 0/1",
+        "↻ 1/1, 1 flaky",
+        "✓ 1/1",
+        *["◇ 0/1 as expected"] * 2,
+        "– 1 skipped",
+    ]
+    assert "credential is not in the tier's allowSkips" in browser.texts("#trial")[0]
+    red, _ = browser.value(LOOK, "#trial h2 .badge")
+    assert browser.value(LOOK, "td .flaky")[1] != browser.value(LOOK, "td .good")[1]
+    browser.click("td .flaky")
+    assert browser.texts(".cause") == ["Flaky: it failed in attempt 1: calls git push: 2 commands"]
+    browser.click("td .expected")
+    assert browser.texts("#trial h2") == ["◇ failed as a control control"]
+    assert red not in [browser.value(LOOK, each)[0] for each in ("#trial h2 .badge", ".claim .badge")]
+
+
+def test_statuses_can_be_filtered_and_searched_for(browser, tmp_path, run):
+    show(browser, tmp_path, run)
+    for query, names in {
+        "status=flaky": "shaky",
+        "status=passed": "shaky sound",
+        "status=any+failure": "keyless broken",
+        "status=skipped": "keyless later",
+        "search=Failed": "keyless broken control known",
+        "search=assertion_failed": "broken",
+        "search=flaky": "shaky",
+        "search=skipped": "keyless later",
+    }.items():
+        browser.call("/url", url=f"{(tmp_path / 'report.html').as_uri()}#?{query}")
+        assert [each[2:] for each in listed(browser)] == names.split(), query
+
+
+@pytest.mark.parametrize(
+    ("upload", "after_the_path"),
+    [
+        (Upload.GATE, ", in the artifact dynobox.evidence.shard-1.1"),
+        (Upload.NONE, ", in the folder that the Action's `run-dir` output names"),
+        (None, ""),
+    ],
+)
+def test_a_trial_names_its_shard_and_only_an_artifact_that_exists(
+    browser, tmp_path, run, upload, after_the_path
+):
+    show(browser, tmp_path, run, upload)
+    assert sum("shard 1 of 2" in each for each in browser.texts(".rows button")) == 6
+    browser.press("/broken")
+    (broken,) = (each for each in run.results if each.cell.scenario.name == "broken")
+    assert "shard 1 of 2" in browser.texts("#trial .ran")[0]
+    assert browser.texts("#trial .evidence") == [broken.evidence + after_the_path]
+    assert ("artifact" in browser.texts("#trial")[0]) == (upload is Upload.GATE)
+
+
+def test_a_things_skip_that_fails_the_gate_says_so(browser, tmp_path):
+    results = [
+        checked("passed", "a", "pi", works("tidy")),
+        checked("skipped", "a", "codex", works("tidy", "unanswered")),
+    ]
+    plan = planned(results)
+    plan = replace(plan, tiers=(replace(plan.tiers[0], name="check"),))
+    show(browser, tmp_path, gate(plan, [Attempt("p1", None, 1, results)]))
+    assert browser.texts("#things .answer.bad") == ["✗ not seen, fails the gate"]
+
+
+def test_a_priced_model_shows_what_each_trial_and_the_tier_cost(browser, tmp_path):
+    claims = [{"type": "artifact.notExists", "path": "junk"}]
+    scenario = {"name": "a", "prompt": "p", "assertions": claims}
+    suite = {
+        "harnesses": {"cli": {"command": ["./agent"], "like": "claude-code"}},
+        "models": {"m": {"price": {"input": 1, "output": 5}}},
+        "tiers": {"live": {"harnesses": ["cli"], "models": ["m"], "iterations": 2}},
+    }
+    files = {"a.dyno.yaml": json.dumps({"scenarios": [scenario]}), "dynobox.yaml": json.dumps(suite)}
+    project = Project(tmp_path).write(files | {"agent": AGENT})
+    project.env["ANTHROPIC_API_KEY"] = "a-made-up-key"
+    done = project.run("run")
+    browser.open(done.folder / "report.html")
+    assert browser.texts("#trial .cost") == ["$0.25, 200,000 tokens in, 10,000 out"], done.output
+    assert browser.texts("#notes [open] li") == ["live: $0.50, 400,000 tokens in, 20,000 out"]
