@@ -60,9 +60,17 @@ def escaped(text: str) -> str:
     return text.replace("<", "\\<")
 
 
+def flags_of(command: click.Command, context: click.Context) -> list[tuple[str, str]]:
+    flags = [each.get_help_record(context) for each in command.params if isinstance(each, click.Option)]
+    return [(f"`{flag}`", escaped(" ".join(about.split()))) for flag, about in filter(None, flags)]
+
+
 def commands() -> str:
     root = click.Context(cli, info_name="dynobox")
     sections = []
+    run = cli.get_command(root, "run")
+    assert run
+    of_run = flags_of(run, click.Context(run, root, "run"))
     for name in cli.list_commands(root):
         command = cli.get_command(root, name)
         if command is None or command.hidden:
@@ -70,8 +78,11 @@ def commands() -> str:
         context = click.Context(command, root, name)
         usage = " ".join((context.command_path, *command.collect_usage_pieces(context)))
         parts = [f"## {name}\n", f"`{usage}`\n", escaped(inspect.cleandoc(command.help or "")) + "\n"]
-        flags = [each.get_help_record(context) for each in command.params if isinstance(each, click.Option)]
-        if rows := [(f"`{flag}`", escaped(" ".join(about.split()))) for flag, about in filter(None, flags)]:
+        rows = flags_of(command, context)
+        if set(rows) > set(of_run):
+            parts.append("It takes every flag of [`run`](#run), and also:\n")
+            rows = [row for row in rows if row not in of_run]
+        if rows:
             parts.append(table(("Flag", "Meaning"), rows))
         sections.append("\n".join(parts))
     return "\n".join(sections)
@@ -137,9 +148,8 @@ def main() -> int:
         new = BLOCK.sub(lambda block: block[1] + TABLES[block[2]]() + block[3], old)
         if new != old and "--check" in sys.argv:
             stale = True
-            print(
-                f"{page.relative_to(DOCS.parent)} is out of date; run .venv/bin/python scripts/generate_docs.py"
-            )
+            name = page.relative_to(DOCS.parent)
+            print(f"{name} is out of date; run .venv/bin/python scripts/generate_docs.py")
         elif new != old:
             page.write_text(new, encoding="utf-8")
     return int(stale)
