@@ -159,7 +159,7 @@ def test_the_terminal_and_summary_show_the_table_in_place_of_matrix_and_rates(re
 
 def test_other_scenarios_keep_their_matrix_and_have_no_table(report):
     both = report(outcome(result(), *mixed().results))
-    assert "Tier t1" in both.terminal and "95% CI" in both.terminal and "What works" in both.summary
+    assert "Tier t1" in both.terminal and "Pass rate" in both.summary and "What works" in both.summary
     plain = report(outcome(result()))
     assert "What works" not in plain.terminal + plain.summary
 

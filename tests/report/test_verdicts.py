@@ -34,10 +34,10 @@ def repeated(name, statuses, **changes):
 
 def test_figures_carry_their_uncertainty(report):
     results = [
-        *repeated("a", ["passed"] * 3, variant="on"),
-        *repeated("b", ["passed", "passed", "assertion_failed"], variant="on"),
+        *repeated("a", ["passed"] * 3, variant="on", model="big"),
+        *repeated("b", ["passed", "passed", "assertion_failed"], variant="on", model="big"),
         *repeated("c", ["assertion_failed"] * 3, variant="off", baseline=True),
-        *repeated("d", ["passed"], tier="small"),
+        *repeated("d", ["passed"], tier="small", model="big"),
     ]
     tiers = [
         PlannedTier("t1"),
@@ -84,8 +84,10 @@ def test_failures_that_do_not_block_say_so_and_come_last(report):
     assert [line.split()[0] for line in seen.annotations] == ["::error", *["::warning"] * 3]
     assert "vital" in seen.annotations[0]
     for text in (seen.summary, seen.terminal):
-        for why in ("a control", "advisory tier", "within the tier's thresholds"):
+        for why in ("advisory tier", "within the tier's thresholds"):
             assert text.index("--scenario vital") < text.index(f"does not block: {why}")
+    assert seen.summary.index("--scenario vital") < seen.summary.index("does not block: a control")
+    assert seen.terminal.index("--scenario vital") < seen.terminal.index("Controls that failed")
     assert kinds(seen.cases)[0] == "Skipped" and "a control" in seen.cases[0].result[0].message
 
 
@@ -93,9 +95,9 @@ def test_a_failed_control_takes_one_line_unless_verbose(report):
     results = [*repeated("ctl", ["assertion_failed"] * 2, baseline=True), result("assertion_failed", "real")]
     run = gated(results, [PlannedTier("t1")])
     brief, full = report(run).terminal, report(run, verbosity="verbose").terminal
-    assert brief.count("(does not block: a control)  failed: ") == 2
+    assert "\n! t1 › ctl › codex · scripted (2 iterations)  failed: calls git push\n" in brief
     assert "--scenario real" in brief and "--scenario ctl" not in brief
-    assert full.count("--scenario ctl") == 2
+    assert full.count("--scenario ctl") == 1
 
 
 def test_a_lost_shard_is_one_entry(report):

@@ -58,7 +58,7 @@ def test_claims_and_reports_span_the_turns(project):
         ],
     }
     earlier = {"name": "assertion_failed", "assertions": [{"type": "finalMessage.contains", "text": "Which"}]}
-    result = write(project, scenario, earlier).run("run", "--keep", "all")
+    result = write(project, scenario, earlier).run("run", "--keep", "all", "--verbose")
     result.assert_statuses_as_named()
     job = result.job("passed")
     assert said(job)[:2] == [("Go.", "For whom?"), ("For Zoë\x1b[2J.", "Which key?")]

@@ -16,7 +16,7 @@ from dynobox.gate.spend import spend_of
 from dynobox.gate.view import TierView
 from dynobox.records.plan import GateRules
 from dynobox.records.results import EarlyStop, GateWarning, TierVerdict, TrialResult
-from dynobox.records.status import Verdict
+from dynobox.records.status import SHARD_VIEW, Verdict
 
 
 def tier_verdict(
@@ -43,7 +43,7 @@ def tier_verdict(
         replaced=tuple(map(replaced_failure, flaky)),
     )
     if view.shard is not None:
-        note = f"this is only the view of {rule.shard_names([view.shard], view.shards)}; the gate decides"
+        note = f"{SHARD_VIEW} {rule.shard_names([view.shard], view.shards)}; the gate decides"
         return replace(found, reasons=(*reasons, note))
     found = replace(found, blame=assign_blame(results, view.tier.gate or GateRules())[0])
     return _as_a_whole(found, view, view.tier.gate, merged, baseline) if view.tier.gate else found

@@ -2,6 +2,8 @@
 
 from enum import StrEnum
 
+SHARD_VIEW = "this is only the view of"  # how a shard's last reason for each tier starts
+
 
 class Status(StrEnum):
     PASSED = "passed"

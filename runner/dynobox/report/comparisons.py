@@ -21,6 +21,11 @@ def row(found: Difference) -> tuple[str, str, str, str, str]:
     return found.name, f"{passed_a}/{total_a}", f"{passed_b}/{total_b}", points, found.verdict
 
 
+def sampled(found: Comparison) -> bool:
+    """Without a live model, the counts are all there is to say."""
+    return any(each.cell.live for each in (*found.a, *found.b))
+
+
 def resources(found: Comparison) -> list[tuple[str, str, str]]:
     return [
         ("median time of a trial", _time(found.a), _time(found.b)),
@@ -50,6 +55,9 @@ def with_controls(outcome: Outcome) -> Iterator[tuple[str, Comparison | None]]:
                 yield f"{title}: not compared, since {error}", None
                 continue
             _, before, after, points, verdict = row(found.overall)
+            if not sampled(found):
+                yield f"{title}: {after} passed against {before}", found
+                continue
             clear = [each for each in found.claims if each.verdict in ("better", "worse")]
             claims = f"; {counted(len(clear), 'claim')} changed clearly" if clear else ""
             yield f"{title}: {verdict}, {after} passed against {before}, {points}{claims}", found

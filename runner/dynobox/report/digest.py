@@ -9,7 +9,7 @@ from typing import Literal
 from dynobox.gate.spend import spend_of
 from dynobox.records.money import Spend, dollars
 from dynobox.records.plan import Cell, ScenarioRef
-from dynobox.records.results import Outcome, TierVerdict, TrialResult, grouped
+from dynobox.records.results import Outcome, TrialResult, grouped
 from dynobox.records.status import Status, Verdict
 from dynobox.report import leniency, outages, stops, things
 from dynobox.report.explain import case_name, examples, located, own_warnings, place, status_words, trial_name
@@ -45,7 +45,7 @@ def tally(results: Iterable[TrialResult]) -> str:
         "passed",
         "failed",
         leniency.AS_EXPECTED,
-        "failed as a control",
+        leniency.AS_CONTROL,
         "interrupted",
         "missing",
         "skipped",
@@ -58,18 +58,13 @@ def _counted_as(result: TrialResult) -> str:
     if result.failed_as_expected:
         return leniency.AS_EXPECTED
     if result.status.failed:
-        return "failed as a control" if result.cell.baseline else "failed"
+        return leniency.AS_CONTROL if result.cell.baseline else "failed"
     return "unaffected" if result.unaffected else result.status.value
 
 
 def verdict_words(verdict: Verdict, outcome: Outcome) -> str:
     """One shard can fail a gate, but never pass it."""
     return "undecided" if outcome.shard and verdict is Verdict.PASSED else verdict.value
-
-
-def tier_words(tier: TierVerdict, outcome: Outcome) -> str:
-    """For the title of a table of rates."""
-    return verdict_words(tier.verdict, outcome) + (f", {stops.LABEL}" if tier.stopped else "")
 
 
 def shard_notice(outcome: Outcome) -> str:
@@ -85,11 +80,12 @@ def own_cases(outcome: Outcome) -> str:
 
 
 def totals(outcome: Outcome) -> str:
-    problems = f", {counted(len(outcome.plan.problems), 'load problem')}" if outcome.plan.problems else ""
+    problems = [counted(len(outcome.plan.problems), "load problem")] if outcome.plan.problems else []
+    trials = [tally(outcome.results)] if outcome.results or not problems else []
     took = f" in {duration(outcome.duration_ms)}" if outcome.duration_ms else ""
     cells = {each.cell for each in outcome.plan.trials} if outcome.plan.partial else ()
     part = f" (a partial run, of {counted(len(cells), 'cell')})" if cells else ""
-    return f"{tally(outcome.results)}{problems}{took}{part}"
+    return f"{', '.join(trials + problems)}{took}{part}"
 
 
 def by_tier(outcome: Outcome) -> dict[str, list[TrialResult]]:
@@ -148,7 +144,7 @@ def _with_examples(notes: Iterable[tuple[str, TrialResult]]) -> list[tuple[str, 
 def tables(outcome: Outcome, max_rows: int | None) -> Iterator[Table]:
     for name, results in by_tier(outcome).items():
         rest = [result for result in results if not (result.unaffected or things.in_table(result))]
-        if rest or not results:
+        if rest:
             yield _table(name, rest, max_rows, outcome)
 
 
@@ -183,8 +179,8 @@ def _table(tier: str, results: list[TrialResult], max_rows: int | None, outcome:
     cut = ((len(grid) - len(rows), "more scenario"), (len(columns) - len(kept), "more column"))
     left_out = " and ".join(counted(number, noun) for number, noun in cut if number)
     title = f"Tier {one_line(tier)}" + (f" (model {one_line(model)})" if model else "")
-    if tier in outcome.tiers:
-        title += f": {tier_words(outcome.tiers[tier], outcome)}"
+    if tier in outcome.tiers and outcome.tiers[tier].stopped:
+        title += f", {stops.LABEL}"
     return Table(title, tuple(one_line(column, 70) for column in kept), rows, left_out)
 
 
@@ -203,6 +199,8 @@ def _mark(results: list[TrialResult], outcome: Outcome, fixed: set[str]) -> Mark
     tone: Tone = "failed" if any(map(outcome.blocks, results)) else "excused" if red else "passed"
     if tone == "excused" and all(each.failed_as_expected for each in results):
         return Mark(tone, leniency.AS_EXPECTED)
+    if results[0].cell.baseline and all(each.status is Status.ASSERTION_FAILED for each in results):
+        return Mark(tone, "failed as intended")
     if len(results) > 1:
         judged = sum(result.status.judged for result in results)
         rest = [tally(each for each in results if not each.status.judged)] if judged < len(results) else []

@@ -18,6 +18,7 @@ _VALUE_LIMIT = 4000
 _LABEL_WIDTH = 10
 _MAX_CASES = 10
 _MAX_WARNINGS = 5
+_MAX_CELLS = 10
 _COMPLAINT_LINES = 7  # with the title and the first cause, within ten lines
 _NO_CAUSE = {
     Status.MISSING: "no result was recorded for this trial",
@@ -274,7 +275,7 @@ def shown(path: Path) -> str:
 
 @dataclass(frozen=True, slots=True)
 class Failure:
-    """One failed trial, those of `check` with one fault, or those that a shard left without a verdict."""
+    """The trials that failed in the same way, or those that a shard left without a verdict."""
 
     results: list[TrialResult]
     excuse: Excuse | None  # None when it blocks
@@ -296,15 +297,32 @@ class Failure:
         """Its first trial stands for the others."""
         return len(self.results) == 1 or self.results[0].status.failed
 
+    @property
+    def cells(self) -> list[list[TrialResult]]:
+        """Its trials by cell. There are none to name for a shard that was lost."""
+        return list(grouped(self.results, lambda each: each.cell).values()) if self.of_a_trial else [[]]
+
     def explained(self, plan: Plan, kept: Kept) -> Explanation:
-        first, *rest = self.results
+        first = self.results[0]
         if self.of_a_trial:
             told = explain(first, plan, kept)
-            return replace(told, next_steps=_facts(("also in", examples(rest))) + told.next_steps)
+            own, *rest = self.cells
+            others = first_few((_cell_name(each, first.cell) for each in rest), len(rest), _MAX_CELLS)
+            steps = _facts(("also in", others)) + told.next_steps
+            return replace(told, cell=_cell_name(own), next_steps=steps)
         where = f"shard {first.shard} of {plan.shards}" if plan.shards > 1 else "the run"
         why = one_line(next(iter(first.diagnostics), "")) or "they have no verdict"
         headline = f"{counted(len(self.results), 'trial')} {status_words(first.status)}: {why}"
         return Explanation(where, (Cause(headline, None, _facts(("trials", examples(self.results)))),), ())
+
+
+def _cell_name(trials: Sequence[TrialResult], beside: Cell | None = None) -> str:
+    """Of one cell's trials. Beside a cell of the same scenario, its column is enough."""
+    cell, iteration = trials[0].cell, trials[0].iteration
+    name = one_line(cell.column) if beside and beside.scenario == cell.scenario else trial_name(cell)
+    if len(trials) > 1:
+        return f"{name} ({len(trials):,} iterations)"
+    return name if iteration == 1 else f"{name} (iteration {iteration})"
 
 
 def failures(outcome: Outcome) -> list[Failure]:
@@ -320,7 +338,14 @@ def failures(outcome: Outcome) -> list[Failure]:
 
 
 def _sameness(result: TrialResult) -> Hashable:
-    return id(result) if result.cell.scenario.checked is None else fault_of(result)
+    """All that an explanation is made from, so that a failure which differs is never hidden."""
+    if result.cell.scenario.checked is not None:
+        return fault_of(result)
+    found = ((each.planned, each.finding) for each in culprits(result))
+    claims = tuple((planned, x.status, x.expected, x.observed, x.nearest) for planned, x in found)
+    cases = tuple((case_name(each), each.message) for each in result.cases if each.status == "failed")
+    said = (result.diagnostics, result.complaints, result.warnings)
+    return result.cell.scenario_key, result.status, bool(result.critical_misses), claims, cases, said
 
 
 def _by_culprits(results: list[TrialResult]) -> list[list[TrialResult]]:

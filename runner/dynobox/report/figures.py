@@ -27,7 +27,8 @@ class Figures:
 
     @property
     def line(self) -> str:
-        parts = (f"pass rate {self.rate}, {self.interval}", self.power, self.score and f"score {self.score}")
+        rate = ", ".join(filter(None, (self.rate, self.interval)))
+        parts = (f"pass rate {rate}", self.power, self.score and f"score {self.score}")
         return "; ".join(filter(None, parts)) if self.rate else ""
 
     def labelled(self, stopped: bool, partial: bool) -> "Figures":
@@ -35,10 +36,11 @@ class Figures:
         return replace(self, rate=words) if self.rate else self
 
 
-def rate(passed: int, total: int) -> tuple[str, str]:
+def rate(passed: int, total: int, sampled: bool = True) -> tuple[str, str]:
+    """Only a live model's trials are `sampled`. A script's count is no estimate, and has no interval."""
     low, high = map(percent, wilson(passed, total))
     interval = f"95% CI {low.removesuffix('%')}–{high}" + (f", {FEW}" if total < MIN_SAMPLES else "")
-    return f"{percent(Fraction(passed, total))} ({passed:,}/{total:,})", interval
+    return f"{percent(Fraction(passed, total))} ({passed:,}/{total:,})", interval if sampled else ""
 
 
 def figures(results: Iterable[TrialResult]) -> Figures:
@@ -47,7 +49,9 @@ def figures(results: Iterable[TrialResult]) -> Figures:
         return Figures()
     pooled = score(judged)
     passed = sum(result.status is Status.PASSED for result in judged)
-    return Figures(*rate(passed, len(judged)), _power(judged), "" if pooled is None else percent(pooled))
+    sampled = any(result.cell.live for result in judged)
+    power = _power(judged) if sampled or 0 < passed < len(judged) else ""
+    return Figures(*rate(passed, len(judged), sampled), power, "" if pooled is None else percent(pooled))
 
 
 def gated(results: Sequence[TrialResult]) -> Figures:
@@ -118,9 +122,11 @@ def by_claim(outcome: Outcome) -> list[Row]:
                 entry[0] += claim.passed
                 entry[1] += 1
     ranked = sorted(counts.items(), key=lambda item: item[1][0] / item[1][1])
-    rates = {pair: Figures(*rate(*pair)) for pair in {(passed, total) for passed, total in counts.values()}}
+    live = {result.cell.tier for result in outcome.results if result.cell.live}
+    shapes = {(passed, total, tier in live) for (tier, _, _), (passed, total) in counts.items()}
+    rates = {shape: Figures(*rate(*shape)) for shape in shapes}
     rows = (
-        (tier, f"{scenario} › {claim.label or claim.type}", rates[passed, total])
+        (tier, f"{scenario} › {claim.label or claim.type}", rates[passed, total, tier in live])
         for (tier, scenario, claim), (passed, total) in ranked
     )
     return _labelled(rows, outcome)

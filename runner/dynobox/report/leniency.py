@@ -1,16 +1,22 @@
 """What a gate let through, or would not let go: known failures, replaced failures and its warnings."""
 
 from dynobox.records.plan import ExpectedFailure, Plan
-from dynobox.records.results import Outcome, ReplacedFailure, grouped
+from dynobox.records.results import Outcome, ReplacedFailure, TrialResult, grouped
 from dynobox.report.explain import examples, located, place
 from dynobox.text import counted, one_line
 
 KNOWN = "Known failures"
 WARNINGS = "Gate warnings"
 AS_EXPECTED = "failed as expected"
+AS_CONTROL = "failed as a control"
 FIXED = "passed unexpectedly"
 
 Notes = list[tuple[str, str]]
+
+
+def meant_to_fail(result: TrialResult) -> bool:
+    """It failed, as a control or a known failure may."""
+    return result.failed_as_expected or (result.status.failed and result.cell.baseline)
 
 
 def known(outcome: Outcome) -> Notes:

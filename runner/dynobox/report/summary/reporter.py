@@ -77,7 +77,7 @@ def _headline(outcome: Outcome) -> str:
         f"> {digest.shard_notice(outcome)}" if outcome.shard else "",
         f"> **{escaped(outage)}**" if (outage := outages.headline(outcome)) else "",
         ". ".join(filter(None, (digest.totals(outcome), digest.own_cases(outcome)))),
-        _POINTER,
+        _POINTER if outcome.results else "",
     )
     return "\n\n".join(filter(None, lines)) + "\n"
 

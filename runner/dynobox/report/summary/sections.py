@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from dynobox.records.results import Outcome, TierVerdict, TrialResult
 from dynobox.records.status import Verdict
-from dynobox.report import changes, comparisons, digest, figures, leniency, things
+from dynobox.report import changes, comparisons, digest, figures, leniency, things, verdicts
 from dynobox.report.explain import Failure, Kept, failures, located, place
 from dynobox.report.summary.markdown import escaped, fenced, in_html, row, table_head
 from dynobox.report.summary.things import thing_head, thing_rows
@@ -47,22 +47,25 @@ def sign(verdict: Verdict, outcome: Outcome) -> str:
 
 def sections(outcome: Outcome, kept: Kept, url: str | None) -> Iterator[Section]:
     plan = outcome.plan
-    yield _list("gate reason", outcome.reasons)
-    yield _verdicts(outcome)
-    more = [f"{name}: {why}" for name, tier in outcome.tiers.items() for why in tier.reasons[_SHOWN_REASONS:]]
+    yield _list("gate reason", verdicts.reasons(outcome))
+    problems = [f"{place(located(each.source, plan))}: {each.message}" for each in plan.problems]
+    yield _list("problem", problems).titled("Load problems")
+    ran = verdicts.tiers(outcome)
+    yield _verdicts(ran, outcome)
+    if left_out := verdicts.not_run(outcome):
+        yield Section("line", 1, [f"{_VERDICTS[Verdict.NOT_RUN]} **not-run:** {escaped(left_out)}\n"])
+    more = [f"{name}: {why}" for name, tier in ran.items() for why in tier.reasons[_SHOWN_REASONS:]]
     yield _list("gate reason", more).folded("More reasons")
     warned = [f"{text} ({where})" if where else text for text, where in leniency.warnings(outcome)]
     yield _list("warning", warned).titled(f"⚠️ {leniency.WARNINGS}")
     yield _list("cost", [f"Cost, {line}" for line in digest.costs(outcome)])
     yield _list("line", changes.of_outcome(outcome)).titled(changes.TITLE)
     yield from _against_controls(outcome)
-    problems = [f"{place(located(each.source, plan))}: {each.message}" for each in plan.problems]
-    yield _list("problem", problems).titled("Load problems")
     shipped = things.thing_table(outcome)
     short = shipped and (shipped if len(shipped.rows) <= _MAX_ROWS else things.folded(shipped, _MAX_ROWS))
     if shipped and short and len(short.rows) <= _MAX_ROWS:  # a longer one would bury the failures
         yield _things(short, shipped).titled(things.TITLE)
-    tables = [table for table in digest.tables(outcome, _MAX_ROWS) if table.rows]
+    tables = list(digest.tables(outcome, _MAX_ROWS))
     yield Section("tier table", len(tables), map(_matrix, tables))
     red = failures(outcome)
     blocking, excused = [each for each in red if not each.excuse], [each for each in red if each.excuse]
@@ -103,8 +106,12 @@ def _against_controls(outcome: Outcome) -> Iterator[Section]:
     for line, each in found[:_MAX_COMPARISONS]:
         if each:
             rows = [*map(comparisons.row, each.claims), *((*r, "", "") for r in comparisons.resources(each))]
-            blocks = (row(*(escaped(clip(cell, 200)) for cell in cells)) for cells in rows[-_MAX_ROWS:])
-            head = table_head("Claim", "Baseline", "Variant", "Difference", "The variant is")
+            titles = ["Claim", "Baseline", "Variant"]
+            titles += ("Difference", "The variant is") if comparisons.sampled(each) else ()
+            blocks = (
+                row(*(escaped(clip(x, 200)) for x in cells[: len(titles)])) for cells in rows[-_MAX_ROWS:]
+            )
+            head = table_head(*titles)
             yield Section("row", len(rows), blocks, head).folded(in_html(": ".join(line.split(": ")[:2])))
 
 
@@ -113,15 +120,13 @@ def _rate(found: figures.Figures) -> str:
     return in_html(found.rate or "–") + notes
 
 
-def _verdicts(outcome: Outcome) -> Section:
+def _verdicts(ran: dict[str, TierVerdict], outcome: Outcome) -> Section:
     results = digest.by_tier(outcome)
     titles = ["Tier", "In this shard" if outcome.shard else "Verdict", "Why"]
     if not (outcome.results and all(map(things.in_table, outcome.results))):
         titles += ("Pass rate", "Score")
-    cells = (_verdict(name, tier, results[name], outcome) for name, tier in outcome.tiers.items())
-    return Section(
-        "tier", len(outcome.tiers), (row(*each[: len(titles)]) for each in cells), table_head(*titles)
-    )
+    cells = (_verdict(name, tier, results[name], outcome) for name, tier in ran.items())
+    return Section("tier", len(ran), (row(*each[: len(titles)]) for each in cells), table_head(*titles))
 
 
 def _verdict(name: str, tier: TierVerdict, results: list[TrialResult], outcome: Outcome) -> list[str]:
@@ -165,6 +170,7 @@ def _failure(index: int, failure: Failure, outcome: Outcome, kept: Kept, url: st
     repeat = index > 0 and failure.results[0].iteration > 1
     state = " open" if index < _OPEN_FAILURES and not failure.excuse and not repeat else ""
     title = f"{_SIGNS['excused' if failure.excuse else 'failed']} <b>{in_html(why.cell)}</b>"
+    title += f" and {counted(more, 'more cell')}" if (more := len(failure.cells) - 1) else ""
     title += failure.note and f" {in_html(failure.note)}"
     return (
         f"<details{state}><summary>{title}: {in_html(message)}</summary>\n\n"

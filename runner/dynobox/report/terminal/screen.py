@@ -5,6 +5,13 @@ from collections.abc import Iterable
 from typing import TextIO
 
 Line = tuple[tuple[str, str], ...]  # pieces of inert text, each with a rich style
+SIGNS = {
+    "passed": ("✓", "green"),
+    "failed": ("✗", "red"),
+    "excused": ("!", "yellow"),
+    "skipped": ("–", "yellow"),
+}
+BLANK: Line = ()
 
 
 def width_of(text: str) -> int:
