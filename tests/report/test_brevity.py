@@ -12,7 +12,7 @@ from dynobox.records.results import Attempt, Finding, JunitCase
 from dynobox.records.source import Problem, Source
 from dynobox.records.status import ClaimStatus
 from dynobox.report.terminal import progress
-from tests.support.records import cell, claim, plan, result
+from tests.support.records import cell, claim, plan, result, works
 
 T1 = (PlannedTier("t1"),)
 
@@ -55,6 +55,22 @@ def test_a_failure_that_differs_keeps_its_own_entry(report, change):
         assert "(4 iterations)" in text and "it differs" in text.partition("(iteration 5)")[2]
 
 
+def test_a_trials_own_folder_and_time_make_no_difference(project):
+    suite = """
+    scenarios:
+      - {name: command, run: 'echo "$PWD: 1 failed in 0.$$s"; exit 1'}
+      - {name: setup, setup: ['ls "$PWD/absent"'], run: 'true'}
+      - {name: differs, run: 'echo "process $$"; exit 1'}
+    """
+    shown = project.write({"a.dyno.yaml": suite}).run("run", "--iterations", "2", "--quiet").stdout
+    assert sorted(line for line in shown.splitlines() if line.startswith("✗")) == [
+        "✗ default › command › run (2 iterations)",
+        "✗ default › differs › run",
+        "✗ default › differs › run (iteration 2)",
+        "✗ default › setup › run (2 iterations)",
+    ]
+
+
 def test_other_failed_cases_of_a_command_are_another_failure(report):
     red = (claim("failed", type="run.junit"),)
     cases = ((JunitCase(name, "suite", "failed"),) for name in ("one", "two"))
@@ -66,7 +82,9 @@ def test_other_failed_cases_of_a_command_are_another_failure(report):
 @pytest.mark.parametrize("verbosity", ["quiet", "normal", "verbose"])
 def test_what_is_meant_to_fail_gets_no_cross(report, verbosity):
     known = failed(name="known", expect_fail=ExpectedFailure("ticket 7", Source("dynobox.yaml", 4)))
-    seen = report(gated([result(), *failed(baseline=True), *known]), verbosity=verbosity)
+    (shipped,) = failed(name="shipped", baseline=True)
+    meant = [*failed(baseline=True), *known, replace(shipped, claims=(works("tidy", "failed"),))]
+    seen = report(gated([result(), *meant]), verbosity=verbosity)
     assert "PASSED" in seen.terminal and "ticket 7" in seen.terminal and "control" in seen.terminal
     assert "✗" not in seen.terminal and "❌" not in seen.summary
 

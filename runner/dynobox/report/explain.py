@@ -1,6 +1,7 @@
 """The red trials in order of importance, and the one explanation of each, which every report shows."""
 
 import os
+import re
 import shlex
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -20,6 +21,8 @@ _MAX_CASES = 10
 _MAX_WARNINGS = 5
 _MAX_CELLS = 10
 _COMPLAINT_LINES = 7  # with the title and the first cause, within ten lines
+_TRIAL_FOLDER = re.compile(r"dynobox-run-\w+/\w+")  # drawn by lot, for each trial
+_TIME = re.compile(r"\b\d+(\.\d+)? ?m?s\b")
 _NO_CAUSE = {
     Status.MISSING: "no result was recorded for this trial",
     Status.INTERRUPTED: "the run was stopped before this trial ended",
@@ -96,8 +99,14 @@ def fault_of(result: TrialResult) -> Hashable:
     """Equal for the trials of one plugin or project that fail in the same words."""
     owners = frozenset(claim.planned.thing.owner for claim in result.claims if claim.planned.thing)
     claims = culprits(result) if result.status is Status.ASSERTION_FAILED else ()
-    words = tuple((each.planned.source, each.planned.label, each.finding.observed) for each in claims)
-    return result.cell.tier, result.cell.scenario.checked, owners, result.status, result.diagnostics, words
+    words = tuple((x.planned.source, x.planned.label, _anywhere(x.finding.observed)) for x in claims)
+    said = _anywhere(*result.diagnostics)
+    return result.cell.tier, result.cell.scenario.checked, owners, result.status, said, words
+
+
+def _anywhere(*texts: str) -> tuple[str, ...]:
+    """Without the name of the trial's own folder, which differs and means nothing."""
+    return tuple(_TRIAL_FOLDER.sub("", text) for text in texts)
 
 
 def waiver_word(claim: Claim) -> str:
@@ -342,10 +351,14 @@ def _sameness(result: TrialResult) -> Hashable:
     if result.cell.scenario.checked is not None:
         return fault_of(result)
     found = ((each.planned, each.finding) for each in culprits(result))
-    claims = tuple((planned, x.status, x.expected, x.observed, x.nearest) for planned, x in found)
-    cases = tuple((case_name(each), each.message) for each in result.cases if each.status == "failed")
-    said = (result.diagnostics, result.complaints, result.warnings)
-    return result.cell.scenario_key, result.status, bool(result.critical_misses), claims, cases, said
+    # `nearest` often quotes a command's last line, which says how long it took.
+    claims = tuple(
+        (planned, x.status, _anywhere(x.expected, x.observed, _TIME.sub("", x.nearest)))
+        for planned, x in found
+    )
+    cases = tuple(_anywhere(case_name(x), x.message) for x in result.cases if x.status == "failed")
+    said = tuple(_anywhere(*each) for each in (result.diagnostics, result.complaints, result.warnings))
+    return result.cell.scenario_key, result.status, claims, cases, said
 
 
 def _by_culprits(results: list[TrialResult]) -> list[list[TrialResult]]:

@@ -12,6 +12,7 @@ from dynobox.records.results import Claim, Outcome, TrialResult, grouped, unjudg
 from dynobox.records.status import ClaimStatus, SkipKind, Status
 from dynobox.records.things import COUNT_WORDS, KIND_WORDS, Thing, ThingKind
 from dynobox.report.explain import culprits, fault_of, located, place
+from dynobox.report.leniency import meant_to_fail
 from dynobox.text import and_more, counted, first_few, one_line
 
 TITLE = "What works where"
@@ -149,12 +150,13 @@ def _column(cell: Cell) -> str:
 
 def _state(claim: Claim, result: TrialResult, to_blame: bool) -> State:
     """`to_blame`: a fault outside the claims can only be this thing's."""
+    broken = State.ACCEPTED if meant_to_fail(result) else State.BROKEN
     if claim.finding.status is ClaimStatus.FAILED:
-        return State.BROKEN
+        return broken
     if claim.waived:
         return State.SKIPPED
     if result.red and result.status is not Status.ASSERTION_FAILED:
-        return State.BROKEN if result.status.failed and to_blame else State.NOT_SEEN
+        return broken if result.status.failed and to_blame else State.NOT_SEEN
     if claim.passed:
         return State.ACCEPTED if claim.finding.waiver else State.WORKS
     kind = result.skip.kind if result.skip and not result.skip.broken_promise else None
@@ -244,7 +246,9 @@ def _sum(name: str, rows: Sequence[Row]) -> Row:
 
 def accepted(outcome: Outcome) -> list[tuple[str, str]]:
     """Each reason for which a fault was accepted, with the things that it holds for."""
-    seen = (each for each in _sightings(outcome.results) if each.state is State.ACCEPTED)
+    seen = (
+        each for each in _sightings(outcome.results) if each.state is State.ACCEPTED and each.claim.passed
+    )
     return _with_things(grouped(seen, lambda each: each.claim.finding.waiver))
 
 
