@@ -49,6 +49,22 @@ def rerun(*args):
     return done.exit_code, sorted(x.cell.scenario.id for each in plans for x in each.trials), done.output
 
 
+def test_a_trial_of_the_latest_run_is_shown_by_its_name_alone(project):
+    project.write({"c/y.dyno.yaml": "scenarios: [{name: loud, run: 'exit 7'}]"})
+    dynobox("run")
+    assert "exit code 7" in dynobox("show", "loud").output
+    for missing in ("runs/loud", "loud.zip"):
+        assert f"{missing} is not a run folder" in dynobox("show", missing).output
+    assert dynobox("show", "quiet").exit_code == 1
+
+
+def test_a_folder_with_no_scenario_says_how_to_start(monkeypatch, tmp_path_factory):
+    assert "dynobox init" not in dynobox("run", "--scenario", "none-such").output
+    monkeypatch.chdir(tmp_path_factory.mktemp("empty"))
+    done = dynobox("run")
+    assert done.exit_code == 1 and "`dynobox check` needs none" in done.output
+
+
 def test_repeating_it_narrows_until_green_and_never_poses_as_a_whole_run(project):
     code, ran, said = rerun()
     assert (code, ran) == (1, []) and "no earlier run" in said

@@ -160,6 +160,10 @@ def perform(
         )
         run = Run(project, settings, folder, listeners, os.environ)
         outcome = run.execute()
+    if not (check or project.plan.trials or project.suite.scenarios or project.suite.problems):
+        click.echo(
+            "No scenario was found. `dynobox check` needs none, and `dynobox init` writes one.", err=True
+        )
     if save:
         save(outcome, project.secrets)
     click.get_current_context().exit(run.exit_code(outcome))

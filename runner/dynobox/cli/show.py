@@ -33,8 +33,10 @@ from dynobox.trial.kept_files import LEFT_OUT, SNAPSHOT
 def command(source: Path | None, trial: str | None, target: Path | None) -> None:
     """Read the run in DIR: a run folder, a folder of shards or a downloaded zip. Default: the latest run.
 
-    TRIAL is a trial's id, the start of its id, or its scenario's id.
+    TRIAL is a trial's id, the start of its id, or its scenario's id. Given alone, it is of the latest run.
     """
+    if source and not trial and _is_trial(source):
+        trial, source = source.name, None
     if source is None:
         source = _latest()
     if target and not trial:
@@ -62,6 +64,12 @@ def command(source: Path | None, trial: str | None, target: Path | None) -> None
             _unpack(kept, target)
         else:
             raise DynoboxError(absent)
+
+
+def _is_trial(word: Path) -> bool:
+    """A mistyped path or zip is still reported as one."""
+    bare = len(word.parts) == 1 and word.suffix != ".zip"
+    return bare and not word.exists() and bool(runs_by_age())
 
 
 def _latest() -> Path:
