@@ -45,6 +45,24 @@ def test_only_calls_that_ended_so_count(project, request, harness):
     assert "it ended in an error" in result.output
 
 
+def test_a_server_that_dies_in_a_call_leaves_its_last_words(project):
+    dies = FAILS.replace("assert not isError", "if isError: os.write(2, b'no database'); os._exit(3)")
+    scenarios = [
+        {
+            "name": name,
+            "prompt": "Go.",
+            "mcpServers": {"real": {"command": sys.executable, "args": ["-c", "import os" + dies]}},
+            "script": [{"mcp": {"server": "real", "tool": "go", "input": {"isError": name == "dies"}}}],
+            "assertions": [{"type": "mcp.called", "server": "real", "isError": False}],
+        }
+        for name in ("dies", "lives")
+    ]
+    project.write({"a.dyno.yaml": json.dumps({"harnesses": ["playback"], "scenarios": scenarios})})
+    result = project.run("run")
+    assert "the MCP server 'real' exited with code 3" in result.output and "no database" in result.output
+    assert (result.job("lives")["status"], result.job("lives")["warnings"]) == ("passed", [])
+
+
 def test_a_later_key_counts_in_a_digest_only_once_it_is_set():
     written = {"type": "mcp.called", "server": "notes"}
     for more, counts in (({}, False), ({"isError": False}, True)):

@@ -76,8 +76,14 @@ def real(spec: dict[str, Any]) -> int:
     except OSError as error:
         tell(state=f"could not start: {error}")
         return 127
+    stopped = threading.Event()
+
+    def stop(received: int, _: object) -> None:
+        stopped.set()
+        server.send_signal(received)
+
     for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, lambda received, _: server.send_signal(received))
+        signal.signal(number, stop)
     refused = False
     with contextlib.suppress(OSError):
         for line in server.stdout or ():
@@ -88,6 +94,8 @@ def real(spec: dict[str, Any]) -> int:
                 tell(tools=tools)
             write_out(line)
     code = server.wait()
+    if code > 0 and not stopped.is_set():
+        tell(crash=code)
     if code >= 0 and not refused:
         tell(state=f"exited with code {code} before it listed its tools")
     return code if code >= 0 else 128 - code

@@ -109,6 +109,9 @@ class Mcp(Instrument):
             self._fault = next((mock.fault for mock in self._mocks if mock.fault), self._pipes.overflow)
         if self._fault:  # the harness's own error may end the trial before any claim can give it
             trial.warn(self._fault)
+        for name, watch in self._watches.items():
+            if watch.crash and watch.tools is not None:  # the CLI tells the model only that the line closed
+                trial.warn(f"the MCP server '{name}' exited with code {watch.crash}{self._stderr(name)}")
         if self._mocks:
             asked = ({"server": call.server, "tool": call.tool, "input": call.input} for call in calls)
             lines = (json.dumps(each, ensure_ascii=False) + "\n" for each in asked)
@@ -173,13 +176,16 @@ class Watch:
 
     def __init__(self) -> None:
         self.tools: list[str] | None = None
+        self.crash: int | None = None
         self.state = "was never started by the harness"
 
     def answer(self, line: bytes) -> bytes:
-        with suppress(ValueError, LookupError, TypeError, RecursionError):
+        with suppress(ValueError, LookupError, TypeError, RecursionError, OverflowError):
             news = json.loads(line)
             if "tools" in news:
                 self.tools = list(dict.fromkeys([*(self.tools or ()), *map(str, news["tools"])]))
+            elif "crash" in news:
+                self.crash = int(news["crash"])
             else:
                 self.state = str(news["state"])
         return b""
