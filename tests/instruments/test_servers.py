@@ -1,5 +1,6 @@
 """What every server of the runner promises, whatever it serves."""
 
+import gzip
 import http.client
 import socket
 import subprocess
@@ -47,13 +48,59 @@ def test_pieces_arrive_while_their_handler_blocks_and_others_are_answered(caplog
     assert not caplog.records
 
 
-def test_a_body_over_the_limit_reaches_no_handler(monkeypatch, caplog):
+def test_one_connection_takes_bodies_in_each_form_that_clients_send():
+    def echo(target, body, headers, client):
+        return Response(200, f"{body.decode()} {headers.get('x-a')}")
+
+    with model_server.serve("127.0.0.1") as server, server.route(echo) as url:
+        parts = urlsplit(url)
+        with closing(http.client.HTTPConnection(parts.netloc, timeout=30)) as connection:
+
+            def ask(method, body=None, headers=()):
+                connection.request(method, f"{parts.path}/v1", body, dict(headers))
+                reply = connection.getresponse()
+                return reply.status, reply.read().decode()
+
+            assert ask("POST", "é".encode(), {"X-A": "1", "x-a": "2"}) == (200, "é 1,2")
+            first = connection.sock
+            assert ask("POST", iter([b"in ", b"chunks"])) == (200, "in chunks None")
+            assert ask("POST", gzip.compress(b"packed"), {"Content-Encoding": "gzip"}) == (200, "packed None")
+            assert ask("HEAD") == (405, "")
+            assert ask("GET")[0] == 404
+            assert connection.sock is first
+
+            first.sendall(f"POST {parts.path}/v1 HTTP/1.1\r\nHost: a\r\n".encode())
+            first.sendall(b"Expect: 100-continue\r\nContent-Length: 1\r\n\r\n")
+            assert first.recv(99).startswith(b"HTTP/1.1 100")
+
+
+def test_a_handler_that_raises_is_a_500(capsys):
+    with (
+        model_server.serve("127.0.0.1") as server,
+        server.route(lambda *_: 1 / 0) as url,
+        post(url) as connection,
+    ):
+        assert connection.getresponse().status == 500
+        eventually(lambda: "ZeroDivisionError" in capsys.readouterr().err)
+
+
+@pytest.mark.parametrize(
+    ("body", "headers"),
+    [
+        (b"", {"Content-Length": "4097"}),
+        (b"1001\r\n" + 4097 * b"a", {"Transfer-Encoding": "chunked"}),
+        (gzip.compress(4097 * b"a"), {"Content-Encoding": "gzip"}),
+        (b"not packed", {"Content-Encoding": "gzip"}),
+    ],
+    ids=["declared", "chunked", "packed", "damaged"],
+)
+def test_a_body_that_is_over_the_limit_or_damaged_reaches_no_handler(body, headers, monkeypatch, caplog):
     monkeypatch.setattr(model_server, "MAX_BODY_BYTES", 4096)
     seen = []
     with (
         model_server.serve("127.0.0.1") as server,
         server.route(lambda *request: seen.append(request)) as url,
-        post(url, b"", **{"Content-Length": "4097"}) as connection,
+        post(url, body, **headers) as connection,
     ):
         assert connection.getresponse().status == 400
     assert not seen and not caplog.records
@@ -80,5 +127,6 @@ def test_closing_frees_the_port_and_cuts_both_ends_of_a_splice():
 
 def test_a_trial_that_needs_no_server_imports_none():
     modules = "dynobox.trial.phases, dynobox.backends.registry, dynobox.instruments.hooks"
-    code = f"import sys, {modules}; print({{'tornado', 'socketserver'}} & set(sys.modules))"
+    modules += ", dynobox.instruments.model.instrument"
+    code = f"import sys, {modules}; print({{'h11', 'socketserver'}} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

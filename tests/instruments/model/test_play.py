@@ -1,5 +1,4 @@
 import subprocess
-import sys
 
 import pytest
 
@@ -115,8 +114,3 @@ def test_unfinished_script_fails_and_says_where(start):
     assert agent.ask().text == "OK."
     with pytest.raises(HarnessFailed, match="no result for step 1 of 2, a call of sh"):
         trial.end()
-
-
-def test_importing_the_instrument_does_not_import_tornado():
-    code = "import sys, dynobox.instruments.model.instrument; print('tornado' in sys.modules)"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
