@@ -33,7 +33,7 @@ class Row:
     beside: str
     theirs: str
     result: str
-    target: str
+    target: str = "none"
 
 
 def timed(

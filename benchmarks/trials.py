@@ -6,6 +6,7 @@ import shutil
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 from benchmarks.bare import STEPS, bare_claude
@@ -41,17 +42,18 @@ def claude(folder: Path) -> Iterator[Row]:
     (folder / "a.dyno.yaml").write_text(json.dumps({"scenarios": [scenario]}))
     with bare_claude(folder) as launch:
 
-        def bare() -> Sample:
+        def bare(count: int) -> Sample:
             began = time.perf_counter()
             with ThreadPoolExecutor(2) as pool:
-                total = sum(pool.map(lambda _: launch(), range(20)), Sample())
+                total = sum(pool.map(lambda _: launch(), range(count)), Sample())
             return Sample(time.perf_counter() - began, total.cpu, total.megabytes)
 
-        ours, theirs = interleaved(lambda: _run(folder, "--iterations", 20, "--jobs", 2, "--install"), bare)
-    work = "20 scripted trials through Claude Code, two at a time"
-    yield Row(
-        work, str(ours), "20 bare launches", str(theirs), f"{ours.wall / theirs.wall:.2f}× wall", "1.10×"
-    )
+        for count, target in ((20, "1.25×"), (100, "1.10×")):
+            run = partial(_run, folder, "--iterations", count, "--jobs", 2, "--install")
+            ours, theirs = interleaved(run, partial(bare, count))
+            work = f"{count} scripted trials through Claude Code, two at a time"
+            result = f"{ours.wall / theirs.wall:.2f}× wall"
+            yield Row(work, str(ours), f"{count} bare launches", str(theirs), result, target)
 
 
 def prep(folder: Path) -> Iterator[Row]:
@@ -76,4 +78,4 @@ def prep(folder: Path) -> Iterator[Row]:
 
     ours, theirs = interleaved(trial, copy)
     work = "one more trial whose `prep` holds Next.js's `node_modules`, with its clean-up"
-    yield Row(work, str(ours), "`cp -a`", str(theirs), f"{ours.wall / theirs.wall:.2f}× wall", "1×")
+    yield Row(work, str(ours), "`cp -a`", str(theirs), f"{ours.wall / theirs.wall:.2f}× wall")

@@ -44,11 +44,11 @@ def _bare_arrays(schema: object, path: tuple[str, ...]) -> Iterator[str]:
     kind = schema.get("type")
     if "array" in (kind if isinstance(kind, list) else [kind]) and "items" not in schema:
         yield ".".join(path)
-    for key in _BY_NAME:
-        if isinstance(named := schema.get(key), Mapping):
+    for key in filter(schema.__contains__, _BY_NAME):
+        if isinstance(named := schema[key], Mapping):
             for name, each in named.items():
                 yield from _bare_arrays(each, (*path, key, name))
-    for key in _NESTED:
-        nested = schema.get(key)
+    for key in filter(schema.__contains__, _NESTED):
+        nested = schema[key]
         for each in nested if isinstance(nested, list) else [nested]:
             yield from _bare_arrays(each, (*path, key))
