@@ -18,6 +18,9 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 LOCKS = ROOT / "requirements"
 OLDEST_PYTHON = (3, 11)
+# uv writes no bytecode, and the Action caches the venv before its first use, so each job would compile anew.
+# The import covers the libraries of every run; compiling all the others would take four times as long.
+COMPILE = "import compileall, dynobox.cli.run; compileall.compile_dir(dynobox.__path__[0], quiet=1)"
 
 
 def call(purpose: str, *argv: object) -> None:
@@ -85,6 +88,8 @@ def install(target: Path, lock: Path, editable: bool) -> None:
     call("install the dependencies", *uv, "--require-hashes", "-r", lock)
     source = ["--editable", ROOT] if editable else [ROOT]
     call("install the runner", *uv, "--no-deps", "--reinstall-package", "dynobox", *source)
+    if not editable:
+        call("compile the runner", python, "-I", "-c", COMPILE)
 
 
 def main() -> None:

@@ -104,6 +104,22 @@ def test_the_script_sets_up_once_and_again_when_a_lock_changes(checkout, env, pa
     assert "installing" in messages()
 
 
+@pytest.mark.full
+def test_the_venv_that_the_action_caches_holds_the_bytecode_of_a_run(tmp_path, checkout, env):
+    venv = tmp_path / "venv"
+    call(BASE_PYTHON, "-I", checkout / "scripts/bootstrap.py", venv, cwd=tmp_path, env=env)
+    [site] = venv.glob("lib/*/site-packages")
+    for module in (
+        "dynobox/cli/gate",
+        "dynobox/action/transfer",
+        "pydantic/main",
+        "yaml/loader",
+        "click/core",
+    ):
+        file = site / module
+        assert any(file.parent.glob(f"__pycache__/{file.name}.*.pyc")), module
+
+
 def test_a_package_that_does_not_match_its_hash_is_refused(checkout, env):
     lock = checkout / "requirements/build.txt"
     lock.write_text(re.sub(r"sha256:\w+", "sha256:" + "0" * 64, lock.read_text()))
