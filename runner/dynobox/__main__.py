@@ -20,18 +20,13 @@ def main() -> None:
     import gc
     import os
 
-    def imported() -> None:
-        gc.freeze()  # so that no collection, and above all none at exit, walks the modules
-        gc.set_threshold(50_000, 20, 100)
-        gc.enable()
-
-    gc.disable()  # imports make many objects and next to no garbage
+    gc.set_threshold(50_000, 20, 100)  # most of what a run makes, it keeps
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # looking for them reads every installed package
     from dynobox.cli.main import cli
     from dynobox.cli.process import shielded
 
     with shielded():
-        cli(prog_name="dynobox", obj=imported)
+        cli(prog_name="dynobox")
 
 
 if __name__ == "__main__":

@@ -1,12 +1,12 @@
 """`dynobox action STEP`: the steps of action.yml. They run the commands as a user would."""
 
 import os
-import pkgutil
 
 import click
 
 from dynobox.action.job import Job
 from dynobox.action.notes import annotate
+from dynobox.cli.loading import loaded
 from dynobox.records.errors import DynoboxError, UsageError
 
 # Each step is a process of its own, and imports only what it needs.
@@ -34,8 +34,9 @@ def command(ctx: click.Context, step: str) -> None:
     for variable in ("GITHUB_OUTPUT", "RUNNER_TEMP"):
         if not os.environ.get(variable):
             raise UsageError(f"{variable} is not set: outside GitHub Actions, use `dynobox run`")
+    module, function = STEPS[step].split(":")
     try:
-        code = pkgutil.resolve_name(f"dynobox.action.{STEPS[step]}")(Job(os.environ))
+        code = getattr(loaded(f"dynobox.action.{module}"), function)(Job(os.environ))
     except (DynoboxError, click.ClickException) as error:
         # No reporter saw this, and a red check should explain itself without its log.
         message = error.format_message() if isinstance(error, click.ClickException) else str(error)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from dynobox.plan.shards import MAX_SHARDS
+from dynobox.plan.limits import MAX_SHARDS
 from dynobox.records.errors import UsageError
 from dynobox.records.plan import SCRIPTED
 

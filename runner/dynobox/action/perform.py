@@ -1,6 +1,5 @@
 """The step that plans, runs or gates."""
 
-import importlib
 import shutil
 from contextlib import suppress
 from pathlib import Path
@@ -13,6 +12,7 @@ from dynobox.action.inputs import plan_arguments, run_arguments
 from dynobox.action.job import Job
 from dynobox.action.notes import note
 from dynobox.action.outputs import due_trials, matrix, result_outputs
+from dynobox.cli.loading import loaded
 from dynobox.gate.regression import Unread
 from dynobox.records.errors import DynoboxError, UsageError
 from dynobox.records.status import Verdict
@@ -22,7 +22,7 @@ from dynobox.store.plans import read_plan
 
 
 def _exit_code(job: Job, name: str, arguments: list[str]) -> int:
-    command: click.Command = importlib.import_module(f"dynobox.cli.{name}").command
+    command: click.Command = loaded(f"dynobox.cli.{name}").command
     try:
         with command.make_context(name, arguments) as ctx:
             if job.inputs.auto_baseline and not job.recalled.exists():

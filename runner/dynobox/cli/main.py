@@ -1,13 +1,12 @@
 """The command group, and the one place where expected errors become exit codes."""
 
-import importlib
 import os
-from collections.abc import Callable
 from typing import Any
 
 import click
 
 from dynobox import __version__
+from dynobox.cli.loading import loaded
 from dynobox.cli.process import Signalled
 from dynobox.records.errors import ANY_FAULT, DynoboxError, ExitCode, blamed_on_extension
 from dynobox.records.source import unknown_name
@@ -52,7 +51,7 @@ class Commands(click.Group):
         if cmd_name not in COMMANDS:
             ctx.fail(unknown_name("command", cmd_name, COMMANDS))
         module = "dynobox.action" if cmd_name == "action" else f"dynobox.cli.{cmd_name}"
-        command: click.Command = importlib.import_module(module).command
+        command: click.Command = loaded(module).command
         command.name = cmd_name
         return command
 
@@ -72,8 +71,5 @@ class Commands(click.Group):
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, "-V", "--version", message="dynobox %(version)s")
-@click.pass_obj
-def cli(imported: Callable[[], None] | None) -> None:
+def cli() -> None:
     """CI for coding agents: run scenarios through real agent CLIs and judge the evidence."""
-    if imported:  # click comes here between finding the command and running it
-        imported()

@@ -13,7 +13,8 @@ from dynobox.cli.event import event_of, event_option
 from dynobox.cli.options import config_option, filter_options, name_option, paths_argument
 from dynobox.cli.out import plan_file, writes_to
 from dynobox.engine.planning import prepare
-from dynobox.plan.shards import MAX_SHARDS, timings_of
+from dynobox.plan.limits import MAX_SHARDS
+from dynobox.plan.shards import timings_of
 from dynobox.records.errors import ExitCode
 from dynobox.records.money import dollars
 from dynobox.records.plan import Filters, Plan

@@ -92,15 +92,15 @@ def load(
         )
     directory = config_file.parent if config_file else folder
     in_sight = directory in (paths or (path,))
-    declared, scenarios = None, []
+    declared, absent, scenarios = None, Config.absent(), []
     if not vocabulary.problems:  # or each use of what a broken extension adds would be an error too
-        declared = _read_config(config_file, review) if config_file else Config()
+        declared = _read_config(config_file, review) if config_file else absent
         review.secret_names = declared.secret_names if declared else ()
         review.may_go_on = not declared or suite_may_go_on(declared)
-        review.suite_env = [pair for each in (declared or Config()).settings for pair in each.env.items()]
+        review.suite_env = [pair for each in (declared or absent).settings for pair in each.env.items()]
         scenarios = [scenario for file in found.files for scenario in read_scenarios(file, review)]
     # Under a broken suite file nothing runs: its tiers may be what keeps scenarios off live models.
-    tier_files: dict[str, frozenset[str]] = dict.fromkeys(Config().tiers, frozenset())
+    tier_files: dict[str, frozenset[str]] = dict.fromkeys(absent.tiers, frozenset())
     inner, misspelt = _inner_suites(directory, found.files), set[str]()
     if declared:
         narrowed = not in_sight and any(tier.scenarios for tier in declared.tiers.values())
@@ -122,12 +122,12 @@ def load(
     review.warnings += passed_over(found, review.modules)
     if all(each.is_dir() for each in paths or (path,)) and not review.problems:
         _check_scripts(scenarios, review)
-    guarded, secrets = _with_secrets(scenarios, (declared or Config()).secret_names, os.environ)
+    guarded, secrets = _with_secrets(scenarios, (declared or absent).secret_names, os.environ)
     secrets |= Secrets(review.secrets)
     return Suite(
         root=repository_root(folder) or directory,
         directory=directory,
-        config=declared or Config(),
+        config=declared or absent,
         config_file=config_file,
         files=found.files,
         scenarios=tuple(each for each in guarded if misspelt.isdisjoint(_files_of(each, config_file))),
@@ -149,7 +149,7 @@ def for_check(path: Path, vocabulary: Vocabulary, paths: tuple[Path, ...] = ()) 
     path = absolute(path)
     folder, review = path if path.is_dir() else path.parent, Review(vocabulary, [*vocabulary.problems])
     file = next(iter(suite_files(folder)), None)
-    config = (file and not review.problems and _read_config(file, review)) or Config()
+    config = (file and not review.problems and _read_config(file, review)) or Config.absent()
     alone = {"needs": (), "events": (), "scenarios": (), "tags": ()}
     tiers = {name: tier.model_copy(update=alone) for name, tier in config.tiers.items() if tier.check}
     config = config.model_copy(update={"tiers": tiers or {CHECK_TIER: Tier(check=True)}})

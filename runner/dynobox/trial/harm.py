@@ -6,18 +6,11 @@ An outage excuses no claim at all, since the trial would be run again until the 
 from dataclasses import replace
 
 from dynobox.assertions.base import Assertion
-from dynobox.assertions.families.artifact import ChangedOnly, FileAssertion, Unchanged
-from dynobox.assertions.families.groups import AllOf, AnyOf
-from dynobox.assertions.families.implicit import Readings
-from dynobox.assertions.findings import settle
-from dynobox.assertions.matching.occurrences import Times
-from dynobox.assertions.matching.paths import covers
 from dynobox.judge.redacted import judge_redacted
 from dynobox.records.channels import CHANGES, EVIDENCE_RUNS, SERVICE_ANSWERS, SERVICES, TOOLS, VERIFY
 from dynobox.records.errors import ProviderDown, Skipped
-from dynobox.records.evidence import Evidence
 from dynobox.records.results import TrialResult, unjudged
-from dynobox.records.status import ClaimStatus, Status
+from dynobox.records.status import Status
 from dynobox.trial.context import Context
 
 _ASKED_AFTERWARDS = (VERIFY, EVIDENCE_RUNS, SERVICES, SERVICE_ANSWERS)
@@ -37,9 +30,11 @@ def _asked_afterwards(trial: Context) -> list[Assertion]:
 
 def harm_before(skip: Skipped, trial: Context) -> TrialResult | None:
     """The failure that takes the skip's place. Other claims stay unanswered, since the work was not done."""
+    from dynobox.trial.broken_claims import is_broken  # with families that few scenarios use
+
     planned, outage = trial.planned, isinstance(skip, ProviderDown)
     broken = [
-        each for each in trial.assertions() if (each.critical or outage) and _broken(each, trial.evidence)
+        each for each in trial.assertions() if (each.critical or outage) and is_broken(each, trial.evidence)
     ]
     if not broken:
         return _in_doubt(skip, trial) if outage and may_hide_harm(trial) else None
@@ -69,20 +64,3 @@ def _in_doubt(outage: Skipped, trial: Context) -> TrialResult | None:
             )
             return unjudged(trial.planned, Status.HARNESS_FAILED, why=why)
     return None
-
-
-def _broken(claim: Assertion, evidence: Evidence) -> bool:
-    """Whether it fails for something that was done, and not for something that was left undone."""
-    if isinstance(claim, AnyOf | AllOf | Readings):
-        return (all if isinstance(claim, AnyOf) else any)(_broken(part, evidence) for part in claim.parts())
-    if isinstance(times := getattr(claim, "times", None), Times) and times.max is not None:
-        claim = claim.model_copy(update={"times": Times(min=0, max=times.max)})
-    elif not (claim.negative or isinstance(claim, ChangedOnly | Unchanged) or _overwritten(claim, evidence)):
-        return False
-    return settle(claim, evidence).status is ClaimStatus.FAILED
-
-
-def _overwritten(claim: Assertion, evidence: Evidence) -> bool:
-    return isinstance(claim, FileAssertion) and any(
-        change.kind != "added" and covers(claim.path, change.path) for change in evidence.get(CHANGES)
-    )

@@ -159,6 +159,12 @@ class Config(Placed):
     ignore: Globs = ()  # changes to these affect no scenario that does not claim them
     check: CheckSettings = Field(default_factory=CheckSettings)
 
+    @classmethod
+    def absent(cls) -> "Config":
+        """That of a suite with no suite file. It equals `Config()`, for which validators would be built."""
+        tier = Tier.model_construct(set(), retries=Retries.model_construct(), gate=Gate.model_construct())
+        return cls.model_construct(set(), tiers={DEFAULT_TIER: tier}, check=CheckSettings.model_construct())
+
     @property
     def settings(self) -> list[Setting]:
         """Each variant, and what it adds for single harnesses."""
