@@ -19,7 +19,8 @@ ELSEWHERE = {
     ("gemini", "harnesses/qwen/plugins.py"): 1,  # and Qwen Code
     ("gemini", "harnesses/copilot/shipping.py"): 1,  # an instruction file that Copilot reads too
     ("gemini", "records/wiring.py"): 2,  # also the name of Google's API
-    ("gemini", "harnesses/pi/__init__.py"): 4,  # and of that API's variables
+    ("gemini", "harnesses/pi/__init__.py"): 3,  # and of that API's variables
+    ("gemini", "harnesses/pi/harness.py"): 1,
 } | {  # the list that the npm tool exports
     (harness, "suite/node/sdk.mjs"): 1
     for harness in ("claude-code", "codex", "opencode", "pi", "cursor", "antigravity")

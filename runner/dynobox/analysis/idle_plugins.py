@@ -34,4 +34,4 @@ def granting_plugins(parts: Parts) -> Parts:
     own.plugin_loader = _Granted(
         [each.plugin_loader for each in parts.harnesses.values() if each.plugin_loader]
     )
-    return replace(parts, harnesses={**parts.harnesses, OWN_HARNESS: own})
+    return replace(parts, harnesses=parts.harnesses | {OWN_HARNESS: own})

@@ -2,21 +2,23 @@
 
 import inspect
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, get_args, get_origin
+from functools import cache
+from typing import Any, Literal, TypeVar, get_args, get_origin
 
 from dynobox.assertions.base import Assertion
 from dynobox.assertions.registry import TYPES, Types
 from dynobox.backends.registry import backends
 from dynobox.harnesses.base import BaseHarness
-from dynobox.harnesses.registry import HARNESSES
+from dynobox.harnesses.registry import HARNESSES, Harnesses
 from dynobox.instruments.base import Instrument
-from dynobox.records.protocols import Backend, Harness
+from dynobox.records.protocols import Backend, Harness, Profile
 from dynobox.records.source import Problem
 from dynobox.report.base import Reporter
 from dynobox.suite.vocabulary import Vocabulary
 
+V = TypeVar("V")
 KINDS = (Assertion, BaseHarness, Backend, Instrument, Reporter)
 _IMPLIED = ("run.", "script.")  # types of the claims that a scenario makes outside its `assertions`
 
@@ -27,7 +29,7 @@ class Unusable(Exception):
 
 @dataclass
 class Parts:
-    harnesses: dict[str, Harness] = field(default_factory=lambda: dict(HARNESSES))
+    harnesses: Harnesses = field(default_factory=lambda: HARNESSES)
     # The rest hold only what extensions add.
     assertions: dict[str, type[Assertion]] = field(default_factory=dict)
     backends: dict[str, type[Backend]] = field(default_factory=dict)
@@ -48,7 +50,7 @@ class Parts:
             self.assertions[name], self.digests[name] = kind, digest
         elif issubclass(kind, BaseHarness):
             _check_harness(kind)
-            self.harnesses[_free("id", getattr(kind, "id", None), self.harnesses)] = kind()
+            self.harnesses |= {_free("id", getattr(kind, "id", None), self.harnesses): kind()}
         elif issubclass(kind, Instrument):
             self.instruments.append(kind)
         elif issubclass(kind, Reporter):
@@ -60,19 +62,22 @@ class Parts:
 
     def vocabulary(self) -> Vocabulary:
         built_in = backends({}, {})
-        able: list[Harness | Backend] = [*self.harnesses.values(), *backends({}, self.backends).values()]
+        harnesses = self.harnesses
+        able: list[Profile | Backend] = [*harnesses.profiles.values(), *backends({}, self.backends).values()]
         return Vocabulary(
-            harnesses=tuple(self.harnesses),
-            scripted_only={name for name, each in self.harnesses.items() if each.scripted_only},
+            harnesses=tuple(harnesses),
+            scripted_only={name for name, each in harnesses.profiles.items() if each.scripted_only},
             backends=(*built_in, *self.backends),
             with_image=[name for name, each in built_in.items() if each.contains_trial],
             capabilities={name for each in able for name in each.capabilities},
-            plugin_formats={
-                name: each.plugin_loader.formats
-                for name, each in self.harnesses.items()
-                if each.plugin_loader
-            },
-            skill_keys={key for each in self.harnesses.values() for key in each.offering.skill_keys},
+            plugin_formats=_OnDemand(
+                lambda: {
+                    name: each.plugin_loader.formats for name, each in harnesses.items() if each.plugin_loader
+                }
+            ),
+            skill_keys=_OnDemand(
+                lambda: {key: None for each in harnesses.values() for key in each.offering.skill_keys}
+            ),
             assertions=Types(self.assertions),
             digests=self.digests,
             extensions=tuple(self.files),
@@ -80,9 +85,25 @@ class Parts:
         )
 
 
+class _OnDemand(Mapping[str, V]):
+    """For what it takes every harness to tell, since most suites never ask."""
+
+    def __init__(self, make: Callable[[], Mapping[str, V]]) -> None:
+        self._made = cache(make)
+
+    def __getitem__(self, name: str) -> V:
+        return self._made()[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._made())
+
+    def __len__(self) -> int:
+        return len(self._made())
+
+
 def _check_collections(kind: type) -> None:
     """A missing comma makes text of a tuple, whose letters would then pass for its items."""
-    for base in (Harness, BaseHarness, Backend, Instrument):
+    for base in (Profile, Harness, BaseHarness, Backend, Instrument):
         for name, default in vars(base).items() if base in kind.__mro__ else ():
             if isinstance(default, tuple | frozenset) and not isinstance(getattr(kind, name), type(default)):
                 raise Unusable(f"needs its `{name}` to be a {type(default).__name__}")

@@ -19,8 +19,6 @@ from dynobox.records.regexes import Regex
 from dynobox.records.script import Action, ActionKind, NativeCall, OfferedTool, PlayedCall
 from dynobox.records.wiring import Launch, Task, Wiring
 
-# The capabilities that every tested CLI has.
-USUAL = frozenset({"tools", "skills", "exitCodes", "shims", "complaints", "replies"})
 KEY_VARIABLE = "DYNOBOX_MODEL_KEY"  # keeps the key out of arguments and generated files
 SESSION_ID = Regex(r"\w[\w.:-]{0,199}")  # it becomes an argument
 MAX_ARGUMENT_BYTES = 32_000  # well under Linux's limit for one argument, even after a wrapper quotes it

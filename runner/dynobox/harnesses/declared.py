@@ -4,7 +4,7 @@ import copy
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from dynobox.harnesses.base import BaseHarness
-from dynobox.harnesses.registry import HARNESSES
+from dynobox.harnesses.registry import HARNESSES, Harnesses
 from dynobox.records.events import Closing, Event, Message
 from dynobox.records.protocols import Harness
 from dynobox.records.script import Action, NativeCall, OfferedTool
@@ -38,13 +38,11 @@ class PlainCommand(BaseHarness):
         return next(filter(None, (known.express(action, offered) for known in HARNESSES.values())), None)
 
 
-def with_declared(
-    known: Mapping[str, Harness], declared: Mapping[str, DeclaredHarness]
-) -> dict[str, Harness]:
-    harnesses = dict(known)
+def with_declared(known: Harnesses, declared: Mapping[str, DeclaredHarness]) -> Harnesses:
+    harnesses = {}
     for name, written in declared.items():
         plain: BaseHarness = PlainCommand()
         harness: Harness = copy.copy(known[written.like]) if written.like else plain
         harness.id, harness.executable, harness.package = name, None, None
         harnesses[name] = harness
-    return harnesses
+    return known | harnesses

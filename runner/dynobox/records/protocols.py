@@ -23,21 +23,26 @@ from dynobox.records.user import Question
 from dynobox.records.wiring import Launch, NpmPackage, Task, TrialDirs, Wiring
 
 
-class Harness(Protocol):
-    """Spawns nothing, so it is tested on recorded streams."""
+class Profile(Protocol):
+    """What a run knows of every harness, even of one that it does not use and so does not import."""
 
     id: str
-    executable: str | None = None  # None for a harness that dynobox ships, which runs on the site's Python
-    package: NpmPackage | None = None
     capabilities: frozenset[str] = frozenset()
-    closes_by_exiting: bool = False  # it prints no closing event
     counts_tokens: bool = True
-    compact_command: str = "/compact"  # its own word for that reply, if it has the capability
-    running_totals: tuple[str, ...] = ()  # the fields of Usage in which a resumed turn includes earlier ones
     keys: tuple[str, ...] = ()  # variables that hold its own provider's key; any one will do
     apis: tuple[str, ...] = ()  # those of a ModelRoute that it can use, best first; none means live only
     scripted_only: bool = False
     habits: Habits = Habits()
+
+
+class Harness(Profile, Protocol):
+    """Spawns nothing, so it is tested on recorded streams."""
+
+    executable: str | None = None  # None for a harness that dynobox ships, which runs on the site's Python
+    package: NpmPackage | None = None
+    closes_by_exiting: bool = False  # it prints no closing event
+    compact_command: str = "/compact"  # its own word for that reply, if it has the capability
+    running_totals: tuple[str, ...] = ()  # the fields of Usage in which a resumed turn includes earlier ones
     bare_denial: str = ""  # what to say when it ran a call that a hook denied with no reason
     needs_user_namespaces: bool = False  # for a sandbox that is on unless the permission mode is dangerous
     untested: bool = False  # written from its documentation alone

@@ -16,8 +16,6 @@ from dynobox.harnesses.stream import Json
 from dynobox.records.mcp import safe
 from dynobox.records.wiring import Hook, Launch, Task, Wiring
 
-ON_TOOLS = frozenset({"hooks", "hooks.rewrite"})
-ON_SESSION = frozenset({"hooks.sessionStart", "hooks.userPromptSubmit", "hooks.stop"})
 # By script step: Claude Code's tool, and its argument for each of the step's fields.
 CLAUDE_TOOLS: Mapping[str, tuple[str, Mapping[str, str]]] = {
     "shell": ("Bash", {"command": "command"}),

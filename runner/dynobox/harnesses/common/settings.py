@@ -18,7 +18,6 @@ from dynobox.harnesses.stream import Json, integer, table, text
 from dynobox.records.events import Closing, Retrying
 from dynobox.records.wiring import Launch, Task, Wiring
 
-PROBES = ("command -v git", "command -v rg", "ps -o ppid=,command= -p *")  # shell lines of their own
 QUIET: Json = {"privacy": {"usageStatisticsEnabled": False}, "telemetry": {"enabled": False}}
 
 

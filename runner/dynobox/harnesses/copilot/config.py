@@ -9,14 +9,9 @@ from pathlib import Path
 from dynobox.guest import program_text
 from dynobox.harnesses.base import Tool, tool_time_limit_ms
 from dynobox.harnesses.common import hooks
+from dynobox.harnesses.copilot import APIS
 from dynobox.records.mcp import safe
 from dynobox.records.wiring import ModelRoute, Task, Wiring
-
-APIS = {
-    "chat": {"COPILOT_PROVIDER_TYPE": "openai"},
-    "messages": {"COPILOT_PROVIDER_TYPE": "anthropic"},
-    "responses": {"COPILOT_PROVIDER_TYPE": "openai", "COPILOT_PROVIDER_WIRE_API": "responses"},
-}
 
 Addition = tuple[list[str], dict[Path, str]]  # arguments and files
 

@@ -10,16 +10,12 @@ from dynobox.harnesses.base import KEY_VARIABLE, Tool
 from dynobox.harnesses.common import hooks
 from dynobox.harnesses.common.children import children_file, watching
 from dynobox.harnesses.common.mcp import start_seconds
+from dynobox.harnesses.opencode import SDKS
 from dynobox.harnesses.opencode.plugins import marked_specs
 from dynobox.records.mcp import safe
 from dynobox.records.wiring import ModelRoute, Task, Wiring
 
 # By API: the SDK that speaks it, and what that expects after the route's URL.
-SDKS = {
-    "chat": ("@ai-sdk/openai-compatible", ""),
-    "messages": ("@ai-sdk/anthropic", "/v1"),
-    "responses": ("@ai-sdk/openai", ""),
-}
 
 
 def configuration(
