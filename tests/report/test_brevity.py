@@ -71,6 +71,12 @@ def test_a_trials_own_folder_and_time_make_no_difference(project):
     ]
 
 
+def test_a_warning_of_many_iterations_is_annotated_once(report):
+    results = [result(iteration=n, warnings=("the hook never fired",)) for n in range(1, 21)]
+    (annotation,) = report(gated(results)).annotations
+    assert annotation.endswith("(and 19 more)::the hook never fired")
+
+
 def test_other_failed_cases_of_a_command_are_another_failure(report):
     red = (claim("failed", type="run.junit"),)
     cases = ((JunitCase(name, "suite", "failed"),) for name in ("one", "two"))

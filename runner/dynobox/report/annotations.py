@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TextIO
 
 from dynobox.records.plan import Plan
-from dynobox.records.results import Outcome
+from dynobox.records.results import Outcome, grouped
 from dynobox.records.source import Source
 from dynobox.records.status import Verdict
 from dynobox.report import digest, leniency, outages, things
@@ -16,7 +16,7 @@ from dynobox.report.base import Reporter
 from dynobox.report.explain import Failure, Kept, aligned, failures, located, own_warnings, trial_name
 from dynobox.report.terminal.screen import write
 from dynobox.report.upload import Upload
-from dynobox.text import clip, counted, inert, one_line
+from dynobox.text import and_more, clip, counted, inert, one_line
 
 _PER_KIND = 10  # GitHub drops the rest of a step's without a word
 _MESSAGE_LIMIT = 4000
@@ -104,10 +104,11 @@ class Annotations(Reporter):
         yield from self._trials(outcome, [each for each in excused if not each.known])
         for warning in plan.warnings:
             yield _Annotation("dynobox", warning.message, located(warning.source, plan))
-        for result in outcome.results:
-            for text in own_warnings(result):
-                name = trial_name(result.cell, result.iteration)
-                yield _Annotation(name, text, located(result.cell.scenario.source, plan))
+        warned = ((text, each) for each in outcome.results for text in own_warnings(each))
+        for (text, source), own in grouped(warned, lambda x: (x[0], x[1].cell.scenario.source)).items():
+            first = own[0][1]
+            name = and_more(trial_name(first.cell, first.iteration), len(own))
+            yield _Annotation(name, text, located(source, plan))
 
     def _trials(self, outcome: Outcome, red: list[Failure]) -> Iterator[_Annotation]:
         """Each line of a file is marked once before any is marked again."""
