@@ -28,7 +28,7 @@ from dynobox.cli.save_run import save_run_option, saver
 from dynobox.engine.planning import Project, prepare, prepare_again
 from dynobox.engine.resume import folder_to_resume
 from dynobox.engine.run import Run, RunOptions
-from dynobox.plan.shards import MAX_SHARDS
+from dynobox.plan.limits import MAX_SHARDS
 from dynobox.records.errors import UsageError
 from dynobox.records.plan import Filters
 from dynobox.report.base import Verbosity

@@ -8,7 +8,6 @@ from dataclasses import replace
 
 from dynobox.plan import budgets
 from dynobox.plan.build import digest
-from dynobox.plan.limits import MAX_SHARDS as MAX_SHARDS
 from dynobox.records.plan import Plan, PlannedShard, PlannedTier, PlannedTrial
 from dynobox.records.results import TrialResult
 from dynobox.records.source import Problem, Source

@@ -2,10 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from statistics import median
 from typing import Literal
 
+from dynobox.frozen import frozen
 from dynobox.gate.spend import spend_of
 from dynobox.records.money import Spend, dollars
 from dynobox.records.plan import Cell, ScenarioRef
@@ -25,13 +25,13 @@ _BLAME = {
 }
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Mark:
     tone: Tone
     text: str
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Table:
     title: str
     columns: tuple[str, ...]

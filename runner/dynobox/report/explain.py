@@ -1,14 +1,15 @@
 """The red trials in order of importance, and the one explanation of each, which every report shows."""
 
 import os
-import re
 import shlex
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
+from dynobox.frozen import frozen
 from dynobox.records.pins import LATEST, Pin, is_version
 from dynobox.records.plan import HOST, Cell, Plan
+from dynobox.records.regexes import Regex
 from dynobox.records.results import Claim, Excuse, JunitCase, Outcome, TrialResult, grouped
 from dynobox.records.source import Source
 from dynobox.records.status import ClaimStatus, Status
@@ -21,8 +22,8 @@ _MAX_CASES = 10
 _MAX_WARNINGS = 5
 _MAX_CELLS = 10
 _COMPLAINT_LINES = 7  # with the title and the first cause, within ten lines
-_TRIAL_FOLDER = re.compile(r"dynobox-run-\w+/\w+")  # drawn by lot, for each trial
-_TIME = re.compile(r"\b\d+(\.\d+)? ?m?s\b")
+_TRIAL_FOLDER = Regex(r"dynobox-run-\w+/\w+")  # drawn by lot, for each trial
+_TIME = Regex(r"\b\d+(\.\d+)? ?m?s\b")
 _NO_CAUSE = {
     Status.MISSING: "no result was recorded for this trial",
     Status.INTERRUPTED: "the run was stopped before this trial ended",
@@ -32,7 +33,7 @@ Facts = tuple[tuple[str, str], ...]
 Kept = Path | Upload  # where the reader will find the run folder
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Cause:
     """A claim that did not pass, or a fault outside the claims."""
 
@@ -43,7 +44,7 @@ class Cause:
     alone: str = ""  # in place of the headline, where nothing else is shown
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Explanation:
     """Its text is already inert."""
 
@@ -282,7 +283,7 @@ def shown(path: Path) -> str:
     return str(path.relative_to(here) if path.is_relative_to(here) else path)
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Failure:
     """The trials that failed in the same way, or those that a shard left without a verdict."""
 

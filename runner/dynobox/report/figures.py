@@ -2,9 +2,10 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 
+from dynobox.frozen import frozen
 from dynobox.gate.statistics import MIN_SAMPLES, pass_power, score, wilson
 from dynobox.records.plan import Cell, PlannedClaim
 from dynobox.records.results import Outcome, TrialResult, grouped, stopped_tiers
@@ -16,7 +17,7 @@ from dynobox.text import one_line, percent
 FEW = f"fewer than {MIN_SAMPLES} samples"
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Figures:
     """Each is empty where there is nothing to measure."""
 

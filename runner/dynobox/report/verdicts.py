@@ -1,13 +1,13 @@
 """The gate's verdicts and reasons, less what a report says elsewhere. `gate.json` has them all."""
 
-import re
 from dataclasses import replace
 
+from dynobox.records.regexes import Regex
 from dynobox.records.results import Outcome, TierVerdict, grouped
 from dynobox.records.status import SHARD_VIEW, Verdict
 from dynobox.text import one_line
 
-_EVENTS = re.compile(r"it runs on (.+?)(?:; |, and (?=this is ))(.+)")
+_EVENTS = Regex(r"it runs on (.+?)(?:; |, and (?=this is ))(.+)")
 
 
 def reasons(outcome: Outcome) -> list[str]:

@@ -1,8 +1,9 @@
 """The parts of the summary, in the order that a reviewer needs them."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+from dynobox.frozen import frozen
 from dynobox.records.results import Outcome, TierVerdict, TrialResult
 from dynobox.records.status import Verdict
 from dynobox.report import changes, comparisons, digest, figures, leniency, things, verdicts
@@ -23,7 +24,7 @@ _SIGNS = {"passed": "✅", "failed": "❌", "excused": "⚠️", "skipped": "⏭
 _VERDICTS = {Verdict.PASSED: "✅", Verdict.FAILED: "❌", Verdict.ADVISORY: "⚪", Verdict.NOT_RUN: "⏭️"}
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Section:
     """Blocks are made only while there is room, and each is kept or left out whole."""
 
