@@ -1,4 +1,4 @@
-"""Every fenced block of the README and docs/ is checked against the product."""
+"""Every fenced block that no walkthrough plays is checked against the product."""
 
 import json
 import re
@@ -18,7 +18,7 @@ from dynobox.records.channels import TOOLS
 from dynobox.records.events import Closing, Message, ToolCall, ToolResult
 from dynobox.records.evidence import Evidence, Recording
 from dynobox.records.wiring import ModelRoute, Task, Wiring
-from tests.docs.pages import Block, blocks
+from tests.docs.pages import Block, loose_blocks
 from tests.support import need
 from tests.support.project import REPO
 from tests.support.records import cell
@@ -62,7 +62,7 @@ def kind(block):
     return next((name for name, keys in YAML_KINDS.items() if keys & set(first)), None)
 
 
-KINDS = {block: kind(block) for block in blocks()}
+KINDS = {block: kind(block) for block in loose_blocks()}
 
 
 def of_kind(*kinds):

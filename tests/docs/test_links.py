@@ -1,6 +1,7 @@
 import re
 
 from tests.docs.pages import PAGES, prose
+from tests.support.project import REPO
 
 
 def anchors(page):
@@ -23,3 +24,9 @@ def test_every_link_leads_to_a_file_and_a_heading():
             broken.append(f"{page.name}: {target}")
     assert links
     assert not broken
+
+
+def test_the_index_leads_to_every_page():
+    index = REPO / "docs/README.md"
+    listed = {index.parent / target for target in re.findall(r"\]\(([^)#]+)", prose(index))}
+    assert set(PAGES) - listed == {index, REPO / "README.md"}

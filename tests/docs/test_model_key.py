@@ -5,11 +5,11 @@ import re
 
 import yaml
 
-from tests.docs.pages import blocks
+from tests.docs.pages import loose_blocks
 from tests.support.project import REPO
 from tests.support.provider import KEY, Model, posing
 
-SHOWN = [block.text for block in blocks() if "required-check" in block.place]
+SHOWN = [block.text for block in loose_blocks() if "required-check" in block.place]
 (SUITE,) = [text for text in SHOWN if "haiku" in text]
 (STEP,) = [yaml.safe_load(text)[0] for text in SHOWN if "secrets." in text]
 SCENARIO = {
