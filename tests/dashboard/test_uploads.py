@@ -7,7 +7,6 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import count
 
-import pytest
 import requests
 from click.testing import CliRunner
 
@@ -17,23 +16,12 @@ from dynobox.dashboard.archive import Archive
 from dynobox.dashboard.summary import MAX_BYTES, condense
 from dynobox.dashboard.upload import Uploader
 from dynobox.redaction.secrets import Secrets
+from tests.dashboard.suites import TOKEN
 from tests.support.processes import eventually
 from tests.support.records import outcome, result
 from tests.support.servers import Site, serving
 
-TOKEN = "a-token-for-the-tests"
 SUITE = {"a.dyno.yaml": "scenarios: [{name: knows swordfish-123, run: 'test -z \"$DYNOBOX_TOKEN\"'}]"}
-
-
-@pytest.fixture
-def server(project):
-    process = project.start("dashboard", "saved", "--serve", "--port", 0, env={"DYNOBOX_TOKEN": TOKEN})
-    with process:
-        try:
-            process.url = process.stdout.readline().split()[-1]
-            yield process
-        finally:
-            process.kill()
 
 
 def invoke(project, *args, stdin=None, **env):
@@ -120,6 +108,60 @@ def test_a_token_follows_no_redirect_and_a_silent_server_is_given_up(monkeypatch
     assert "redirect" in warnings[0] and "did not answer" in warnings[1]
 
 
+class Stranger(Site):
+    def do_GET(self):
+        self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        self.reply(*self.server.answer)
+
+    do_POST = do_GET
+
+
+def test_only_a_dashboards_own_answer_is_believed(project):
+    def save(token):
+        warnings = []
+        return Uploader(f"{url}/api/runs", token, warnings.append).save(
+            outcome(result()), Secrets()
+        ), warnings
+
+    page = b"\n<!doctype html><title>Sign in</title>"
+    others = (b"", b"ok", b"[]", b'{"ok": true}', b'{"id": "7", "name": "Sign in"}', b'{"error": "sign in"}')
+    with serving(Stranger) as site:
+        url = f"http://127.0.0.1:{site.server_port}"
+        for site.answer in [(200, page), (202, page), (401, page), *((200, each) for each in others)]:
+            for said, (warning,) in map(save, (TOKEN, None)):
+                assert said is None and "not saved" in warning
+                assert ("behind a sign-in" in warning) == (site.answer[1] == page)
+            assert invoke(project, "login", stdin=TOKEN, DYNOBOX_API_URL=url).exit_code == 1
+            assert invoke(project, "whoami", DYNOBOX_API_URL=url, DYNOBOX_TOKEN=TOKEN).exit_code == 1
+        # An upload address need not be a dashboard, but only 201 says that something was made.
+        link = b'{"url": "/7"}'
+        for site.answer, words in [
+            ((201, link), "Saved run: /7"),
+            ((200, link), "Sent"),
+            ((204, b""), "Sent"),
+        ]:
+            assert save(None)[0].startswith(words) and save(TOKEN)[0] is None
+    assert not list(project.base.rglob("login-*"))
+
+
+def test_pages_are_html_the_api_is_json_and_head_works(server):
+    signed = {"Authorization": f"Bearer {TOKEN}", "X-Forwarded-Prefix": "/ci/"}
+    made = requests.post(f"{server.url}/api/runs", summary(1), headers=signed).json()
+    assert made["url"] == f"{server.url}/ci/runs/{made['id']}.html"
+    for path, status, kind in [
+        ("/", 200, "text/html"),
+        (f"/runs/{made['id']}.html", 200, "text/html"),
+        (f"/runs/{'f' * 16}.html", 404, "text/html"),
+        ("/apiary", 404, "text/html"),
+        ("/api/whoami", 200, "application/json"),
+        ("/api/runs", 405, "application/json"),
+        ("/api/nothing", 404, "application/json"),
+    ]:
+        got, head = (requests.request(how, server.url + path, headers=signed) for how in ("GET", "HEAD"))
+        assert (got.status_code, got.headers["Content-Type"].partition(";")[0]) == (status, kind), path
+        assert (head.status_code, head.headers["Content-Length"]) == (status, str(len(got.content))), path
+
+
 def test_bad_uploads_are_refused_and_good_ones_survive_sigkill(project, server):
     url, signed = f"{server.url}/api/runs", {"Authorization": f"Bearer {TOKEN}"}
     # No body is sent, so these answers come before one is read.
@@ -162,11 +204,11 @@ def test_bad_uploads_are_refused_and_good_ones_survive_sigkill(project, server):
 
 def test_the_gate_saves_a_sharded_run_as_one_whole_point(project, server):
     project.write({"a.dyno.yaml": "scenarios: [{name: a, run: 'true'}, {name: b, run: 'false'}]"})
-    shards = [project.run("run", "--shard", f"{index}/2").folder for index in (1, 2)]
-    done = project.run(
-        "gate", *shards, "--save-run", env={"DYNOBOX_API_URL": server.url, "DYNOBOX_TOKEN": TOKEN}
-    )
+    env = {"DYNOBOX_API_URL": server.url, "DYNOBOX_TOKEN": TOKEN}
+    shards = [project.run("run", "--shard", f"{index}/2", "--save-run", env=env) for index in (1, 2)]
+    done = project.run("gate", *(each.folder for each in shards), "--save-run", env=env)
     assert done.code == 1
-    assert "50% (1/2)" in requests.get(done.stdout.split("Saved run: ")[1].strip()).text
-    (saved,) = (project.path / "saved").glob("*.json")
-    assert "shard" not in json.loads(saved.read_text())
+    # Each link that was printed leads to the one run.
+    (page,) = {requests.get(x.stdout.split("Saved run: ")[1].strip()).text for x in (*shards, done)}
+    assert "50% (1/2)" in page and '<b class="failed">failed</b>' in page
+    assert "1 run." in requests.get(server.url).text

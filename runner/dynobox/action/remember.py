@@ -27,6 +27,7 @@ def remember(job: Job) -> int:
     if job.inputs.auto_baseline and job.recalled.exists():
         say_which(job, state, outcome)
     summary = condense(outcome, key_of(job.run_id), now, Secrets.among(job.env.items()))
+    summary = summary.model_copy(update={"attempt": int(job.attempt)})  # also if only the gate ran again
     if _speaks_for_the_branch(job, outcome):
         after = joined(next_samples(job, state, outcome, int(now.timestamp())), (*state.history, summary))
         write_state(after, job.work / "state")

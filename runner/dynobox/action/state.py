@@ -50,7 +50,7 @@ def joined(samples: Iterable[Sample], history: Iterable[SavedRun]) -> State:
     newest = {
         identity(each.cell): each for each in sorted(samples, key=lambda each: (each.run, each.planned))
     }
-    attempts = {run.id: run for run in sorted(history, key=lambda run: run.at)}
+    attempts = {run.id: run for run in sorted(history, key=lambda run: (run.attempt, run.at))}
     kept, room = [], MAX_HISTORY_BYTES
     for run in sorted(attempts.values(), key=lambda run: run.at, reverse=True)[:MAX_RUNS]:
         room -= len(run.to_bytes())

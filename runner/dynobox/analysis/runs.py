@@ -13,7 +13,7 @@ from dynobox.records.plan import Plan
 from dynobox.records.results import Attempt, Outcome, TrialResult, grouped
 from dynobox.records.source import unknown_name
 from dynobox.records.status import Verdict
-from dynobox.store.attempts import find_attempts, find_plan, is_gate_output
+from dynobox.store.attempts import find_attempts, find_plan, is_gate_output, labelled
 from dynobox.store.codec import decode_with
 from dynobox.store.evidence import FILE
 from dynobox.store.files import parse, reading
@@ -107,7 +107,7 @@ def read_outcome(folder: Path) -> Outcome:
     with reading(folder / GATE):
         stored = parse((folder / GATE).read_bytes(), GATE_SCHEMA)
         was = decode_with(Outcome, stored, plan=plan, results=(), spend=None, excuses={})
-    return with_excuses(_no_greener(was, attempts))
+    return with_excuses(_no_greener(labelled(was, folder), attempts))
 
 
 def _no_greener(was: Outcome, attempts: Sequence[Attempt]) -> Outcome:

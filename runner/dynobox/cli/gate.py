@@ -72,7 +72,7 @@ def command(
             reasons.append(f"no results {where}; check the jobs that run the trials")
         if reasons:
             outcome = replace(outcome, verdict=Verdict.FAILED, reasons=(*outcome.reasons, *reasons))
-    publish(outcome, attempts, folder, reporter, quiet=quiet, save=save)
+    publish(replace(outcome, command="gate"), attempts, folder, reporter, quiet=quiet, save=save)
 
 
 def _behind(plan: Plan) -> list[str]:

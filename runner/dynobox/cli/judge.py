@@ -20,6 +20,7 @@ from dynobox.records.errors import UsageError
 from dynobox.records.results import Attempt, TrialResult
 from dynobox.records.status import Verdict
 from dynobox.report.base import Format
+from dynobox.store.attempts import starts_in
 from dynobox.store.zips import opened
 
 
@@ -68,6 +69,7 @@ def command(
         plan = warned(replace(project.plan, checkout=saved.checkout), doubts(saved, project.plan))
         attempt = Attempt(plan.id, None, 1, results, folder=str(run), planned_on=plan.checkout)
         outcome = gate(plan, [attempt], baseline=baseline)
+        outcome = replace(outcome, started=starts_in(run, saved.id), command="judge")
         if damage := damage_in(run):
             outcome = replace(outcome, verdict=Verdict.FAILED, reasons=(*outcome.reasons, *few(damage)))
         merged = merged or hold(merged_folder(None))

@@ -33,7 +33,10 @@ def publish(
         shutil.rmtree(folder.path / EVIDENCE, ignore_errors=True)
     with closing(folder):
         # First, so that no later gate can take these results for a shard's.
-        folder.write_attempt(outcome.plan.id, None, 1, merged=True)
+        rejudged = outcome.command == "judge"
+        folder.write_attempt(
+            outcome.plan.id, None, 1, merged=True, started=outcome.started, rejudged=rejudged
+        )
         folder.write_plan(outcome.plan, outcome.results)
         copy_evidence(outcome.results, attempts, folder.path)
         folder.write_gate(outcome)

@@ -1,18 +1,20 @@
 """Reads a folder of saved runs: uploaded summaries, and plain run folders."""
 
 import os
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterator, Mapping
+from dataclasses import field, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
+from dynobox.dashboard.joining import joined
+from dynobox.dashboard.kinship import Account, related, timings_of
 from dynobox.dashboard.summary import MAX_BYTES, SavedRun, condense, key_of, read_summary
 from dynobox.frozen import frozen
 from dynobox.gate.verdict import gate
 from dynobox.records.errors import DynoboxError
 from dynobox.records.results import Attempt, Outcome
 from dynobox.redaction.secrets import Secrets
-from dynobox.store.attempts import shard_and_attempt
+from dynobox.store.attempts import labelled, shard_and_attempt
 from dynobox.store.codec import Damaged, decode_with
 from dynobox.store.files import parse, reading
 from dynobox.store.folder import ATTEMPT, GATE, GATE_SCHEMA, PLAN, RESULTS
@@ -24,6 +26,7 @@ from dynobox.store.stream import read_results
 class History:
     runs: list[SavedRun]  # oldest first
     damaged: list[tuple[str, str]]  # the path below the folder, and what is wrong
+    aliases: Mapping[str, str] = field(default_factory=dict)  # from each id that was given out to its run's
 
 
 class Archive:
@@ -32,7 +35,7 @@ class Archive:
     def __init__(self, folder: Path, secrets: Secrets) -> None:
         self.folder = folder
         self._secrets = secrets
-        self._known: dict[tuple[Path, object], SavedRun] = {}
+        self._known: dict[tuple[Path, object], Account] = {}
 
     def read(self) -> History:
         known, errors, damaged = {}, list[OSError](), []
@@ -47,13 +50,8 @@ class Archive:
             name = os.path.relpath(each.filename, self.folder)
             damaged.append((name, f"cannot read {each.filename}: {each.strerror}"))
         self._known = known
-        uploaded = {run.fingerprint for (path, _), run in known.items() if not path.is_dir()}
-        runs = {
-            run.id: run
-            for (path, _), run in known.items()
-            if not (path.is_dir() and run.fingerprint in uploaded)
-        }
-        return History(sorted(runs.values(), key=lambda run: (run.at, run.id)), damaged)
+        runs, aliases = joined(related(list(known.values())))
+        return History(runs, damaged, aliases)
 
     def _entries(self, errors: list[OSError]) -> Iterator[Path]:
         for name, children, files in os.walk(self.folder, onerror=errors.append):
@@ -66,22 +64,26 @@ class Archive:
             others = sorted(set(files) - {PLAN, GATE, ATTEMPT})
             yield from (Path(name, each) for each in others if each.endswith(".json"))
 
-    def _read(self, path: Path) -> SavedRun:
+    def _read(self, path: Path) -> Account:
         if path.is_dir():
             return self._run_folder(path)
         if not path.is_file():
             raise Damaged("it is not a regular file")
         with path.open("rb") as stream:
-            return read_summary(stream.read(MAX_BYTES + 1))
+            return Account(read_summary(stream.read(MAX_BYTES + 1)), uploaded=True)
 
-    def _run_folder(self, folder: Path) -> SavedRun:
+    def _run_folder(self, folder: Path) -> Account:
         outcome, finished = _outcome(folder)
-        run_id = key_of(os.path.relpath(folder, self.folder), outcome.plan.id)
+        outcome = labelled(outcome, folder)
+        # By its start, a run keeps its page when its folder is renamed or gated.
+        place = (os.path.relpath(folder, self.folder), outcome.plan.id)
+        run_id = key_of(outcome.started[0]) if outcome.started else key_of(*place)
         try:
             run = condense(outcome, run_id, _time(folder), self._secrets)
         except ValueError:
             raise Damaged("a count, cost or date in it is out of range") from None
-        return run if finished else run.model_copy(update={"verdict": "unfinished"})
+        run = run if finished else run.model_copy(update={"verdict": "unfinished"})
+        return Account(run, uploaded=False, timings=() if outcome.started else timings_of(outcome))
 
 
 def _outcome(folder: Path) -> tuple[Outcome, bool]:
@@ -108,7 +110,7 @@ def _outcome(folder: Path) -> tuple[Outcome, bool]:
 
 
 def _time(folder: Path) -> datetime:
-    """A default name holds the start, and outlives the copying that resets a file's time."""
+    """For a run that recorded no start. A default name outlives the copying that resets a file's time."""
     try:
         return datetime.strptime(folder.name[:15], "%Y%m%d-%H%M%S").replace(tzinfo=UTC)
     except ValueError:
@@ -116,5 +118,5 @@ def _time(folder: Path) -> datetime:
 
 
 def _stamp(path: Path) -> object:
-    files = [path / name for name in (PLAN, RESULTS, GATE)] if path.is_dir() else [path]
+    files = [path / name for name in (PLAN, ATTEMPT, RESULTS, GATE)] if path.is_dir() else [path]
     return tuple((stat.st_mtime_ns, stat.st_size) for stat in (f.stat() for f in files if f.exists()))

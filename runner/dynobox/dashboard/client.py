@@ -3,41 +3,102 @@
 import json
 import threading
 from concurrent.futures import Future
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 import requests
 
+from dynobox.dashboard.tokens import UPLOADER
 from dynobox.records.errors import DynoboxError
 from dynobox.records.urls import is_local
 from dynobox.text import one_line
 
 TIMEOUT = 10
 MAX_REPLY = 64 * 1024
+_BEHIND_A_LOGIN = "If the dashboard is behind a sign-in, let its /api/ through without one"
 
 
 class Rejected(DynoboxError):
     """The server does not accept the token."""
 
 
+class Reply(NamedTuple):
+    host: str
+    status: int
+    data: bytes
+    challenge: str  # the kind of login that it asks for
+
+    @property
+    def fields(self) -> dict[str, Any]:
+        try:
+            found = json.loads(self.data)
+        except (ValueError, RecursionError):
+            return {}
+        return found if isinstance(found, dict) else {}
+
+    @property
+    def is_page(self) -> bool:
+        return self.data.removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b"<")
+
+    def unexpected(self) -> DynoboxError:
+        if self.is_page:
+            return DynoboxError(f"{self.host} answered HTTP {self.status} with a web page. {_BEHIND_A_LOGIN}")
+        return DynoboxError(f"{self.host} answered HTTP {self.status}, but not as a dynobox dashboard does")
+
+
 def check_token(address: str, token: str) -> str:
     """Gives the name that the server knows the token by."""
-    name = _ask("GET", f"{address}/api/whoami", token).get("name")
-    if not isinstance(name, str):
-        raise DynoboxError(f"{address} did not answer as a dynobox dashboard does")
+    url = f"{address}/api/whoami"
+    reply = _ask("GET", url, token)
+    name = reply.fields.get("name")
+    # Much JSON has a name. A server other than ours shows that it checks tokens by refusing to go without.
+    if not isinstance(name, str) or (name != UPLOADER and _send("GET", url, None).status not in (401, 403)):
+        raise reply.unexpected()
     return one_line(name.replace(token, "***"))
 
 
-def post(url: str, token: str | None, body: bytes) -> str | None:
-    """Gives the address of the saved run, if the reply has one."""
-    link = _ask("POST", url, token, body).get("url")
-    return one_line(link, 2000) if isinstance(link, str) else None
+def post(url: str, token: str | None, body: bytes, run_id: str) -> str:
+    """Gives the line to print, which says no more than the reply bears out."""
+    reply = _ask("POST", url, token, body)
+    fields = reply.fields
+    link = fields.get("url") if isinstance(fields.get("url"), str) else None
+    if fields.get("id") == run_id:
+        # A server behind a proxy may not know its own scheme, host or path.
+        if token and link and link.endswith(page := f"/runs/{run_id}.html"):
+            link = url.removesuffix("/api/runs") + page
+        return f"Saved run: {one_line(link, 2000)}" if link else "Saved the run."
+    # An upload address may be any receiver, which knows nothing of ids.
+    if not token and link and reply.status == 201:
+        return f"Saved run: {one_line(link, 2000)}"
+    if not token and link and "error" not in fields:
+        return f"Sent the run to {reply.host}, which answered with {one_line(link, 2000)}"
+    if not token and reply.status != 200 and not reply.is_page and "error" not in fields:
+        return f"Sent the run to {reply.host}, which answered HTTP {reply.status}."
+    raise reply.unexpected()
 
 
-def _ask(method: str, url: str, token: str | None, body: bytes | None = None) -> dict[str, Any]:
+def _ask(method: str, url: str, token: str | None, body: bytes | None = None) -> Reply:
+    reply = _send(method, url, token, body)
+    host, status = reply.host, reply.status
+    if status in (401, 403) and (reply.is_page or reply.challenge not in ("", "bearer")):
+        raise DynoboxError(f"{host} asked for a login of its own (HTTP {status}). {_BEHIND_A_LOGIN}")
+    if status in (401, 403) and token:
+        raise Rejected(f"{host} rejected the token (HTTP {status})")
+    if 300 <= status < 400:
+        raise DynoboxError(
+            f"{host} answered with a redirect (HTTP {status}); give the final address. {_BEHIND_A_LOGIN}"
+        )
+    if not 200 <= status < 300:
+        said = str(reply.fields.get("error", ""))
+        said = one_line(said.replace(token, "***") if token else said)
+        raise DynoboxError(f"{host} answered HTTP {status}" + (f": {said}" if said else ""))
+    return reply
+
+
+def _send(method: str, url: str, token: str | None, body: bytes | None = None) -> Reply:
     # The path of an upload address may be its secret, so messages name only the host.
     host = urlsplit(url).netloc.rpartition("@")[2]
-    answer: Future[tuple[int, bytes]] = Future()
+    answer: Future[tuple[int, bytes, str]] = Future()
 
     def exchange() -> None:
         try:
@@ -48,24 +109,14 @@ def _ask(method: str, url: str, token: str | None, body: bytes | None = None) ->
     # The timeout of requests is per read, and does not cover name look-ups.
     threading.Thread(target=exchange, daemon=True).start()
     try:
-        status, data = answer.result(TIMEOUT)
+        return Reply(host, *answer.result(TIMEOUT))
     except (TimeoutError, requests.Timeout):
         raise DynoboxError(f"{host} did not answer within {TIMEOUT} s") from None
     except (OSError, ValueError) as error:
         raise DynoboxError(f"cannot reach {host}: {_root_cause(error)}") from None
-    reply = _object(data)
-    if status in (401, 403) and token:
-        raise Rejected(f"{host} rejected the token (HTTP {status})")
-    if 300 <= status < 400:
-        raise DynoboxError(f"{host} answered with a redirect (HTTP {status}); give the final address")
-    if not 200 <= status < 300:
-        said = str(reply.get("error", ""))
-        said = one_line(said.replace(token, "***") if token else said)
-        raise DynoboxError(f"{host} answered HTTP {status}" + (f": {said}" if said else ""))
-    return reply
 
 
-def _exchange(method: str, url: str, token: str | None, body: bytes | None) -> tuple[int, bytes]:
+def _exchange(method: str, url: str, token: str | None, body: bytes | None) -> tuple[int, bytes, str]:
     def sign(request: requests.PreparedRequest) -> requests.PreparedRequest:
         if token:
             request.headers["Authorization"] = f"Bearer {token}"
@@ -88,15 +139,8 @@ def _exchange(method: str, url: str, token: str | None, body: bytes | None) -> t
         for chunk in response.iter_content(MAX_REPLY):
             if len(data := data + chunk) > MAX_REPLY:
                 break
-        return response.status_code, data
-
-
-def _object(data: bytes) -> dict[str, Any]:
-    try:
-        reply = json.loads(data)
-    except (ValueError, RecursionError):
-        return {}
-    return reply if isinstance(reply, dict) else {}
+        challenge = response.headers.get("WWW-Authenticate", "").partition(" ")[0].lower()
+        return response.status_code, data, challenge
 
 
 def _root_cause(error: BaseException) -> str:

@@ -16,14 +16,18 @@ body{font:15px/1.45 system-ui,sans-serif;background:var(--bg);color:var(--fg);ma
 margin:auto;padding:1rem 1.5rem 3rem;overflow-wrap:anywhere}
 h2{border-top:1px solid var(--rule);padding-top:1rem}a{color:var(--line)}
 .charts{display:grid;grid-template-columns:repeat(auto-fit,minmax(17rem,1fr));gap:1.5rem}
-figure{margin:0}figcaption b{display:block;font-size:1.15rem}
+figure{margin:0}figcaption b{display:block;font-size:1.15rem}h2+p{margin-top:-.4rem}
 svg{width:100%;max-width:30rem}svg text{fill:var(--dim);font-size:11px}svg line{stroke:var(--rule)}
 polyline{fill:none;stroke:var(--line);stroke-width:2}circle{fill:var(--line)}
 circle.partial{fill:var(--bg);stroke:var(--warn);stroke-width:2}
 svg text.gap{fill:var(--warn);font-weight:700}
-.scroll{overflow-x:auto}table{border-collapse:collapse;width:100%;margin:.75rem 0;overflow-wrap:break-word}
-th,td{text-align:left;vertical-align:top;padding:.3rem .9rem .3rem 0;border-bottom:1px solid var(--rule)}
-th,.note{color:var(--dim)}.passed{color:var(--good)}.failed{color:var(--bad)}.unfinished{color:var(--warn)}
+table{border-collapse:collapse;width:100%;margin:.75rem 0}tr{border-bottom:1px solid var(--rule)}
+th,td{text-align:left;vertical-align:top;padding:.3rem .9rem .3rem 0;min-width:7.5em}
+@media(max-width:58rem){body{padding:.5rem 1rem 2rem}thead{position:absolute;clip-path:inset(50%)}
+table,tbody{display:block}tr{display:flex;flex-wrap:wrap;gap:0 1rem;padding:.45rem 0}
+th,td{padding:0;min-width:0}td:empty{display:none}td:first-child{font-weight:600}
+td+td::before{content:attr(data-label) " ";color:var(--dim)}}
+th,.note{color:var(--dim)}.passed{color:var(--good)}.failed{color:var(--bad)}.unfinished,.limited{color:var(--warn)}
 """
 _HEAD = (
     '<!doctype html><html lang="en"><head><meta charset="utf-8">'
@@ -50,8 +54,11 @@ def tag(name: str, *children: str, **attributes: object) -> Markup:
 
 def table(heading: Sequence[str], rows: Iterable[Sequence[str]]) -> Markup:
     head = tag("tr", *(tag("th", each, scope="col") for each in heading))
-    body = (tag("tr", *(tag("td", each) for each in row)) for row in rows)
-    return tag("div", tag("table", tag("thead", head), tag("tbody", *body)), class_="scroll")
+    # On a narrow screen a row wraps, and each value shows its own label.
+    body = (
+        tag("tr", *(tag("td", x, data_label=y) for x, y in zip(row, heading, strict=True))) for row in rows
+    )
+    return tag("table", tag("thead", head), tag("tbody", *body))
 
 
 def page(title: str, *body: str) -> str:
@@ -64,10 +71,11 @@ class Dot:
     words: str
     when: str
     link: str
-    partial: bool = False
+    partial: bool = False  # hollow
+    aside: bool = False  # of a part of the target, so the line passes it by
 
 
-def chart(title: str, dots: Sequence[Dot], top: float, ends: tuple[str, str]) -> Markup:
+def chart(title: str, headline: str, dots: Sequence[Dot], top: float, ends: tuple[str, str]) -> Markup:
     """A line in inline SVG, with one step for each run. `ends` are the labels of 0 and of `top`."""
     step = (RIGHT - LEFT) / max(len(dots) - 1, 1)
     placed = [
@@ -80,19 +88,21 @@ def chart(title: str, dots: Sequence[Dot], top: float, ends: tuple[str, str]) ->
     for level, label in zip((BOTTOM, TOP), ends, strict=True):
         parts.append(tag("line", x1=LEFT, x2=RIGHT, y1=level, y2=level))
         parts.append(tag("text", label, x=LEFT - 8, y=level + 4, text_anchor="end"))
-    for known, stretch in groupby(placed, lambda each: each[0].value is not None):
+    for known, stretch in groupby(
+        (x for x in placed if not x[0].aside), lambda each: each[0].value is not None
+    ):
         if known:
             parts.append(tag("polyline", points=" ".join(f"{x},{y}" for _, x, y in stretch)))
     for dot, x, y in placed:
         mark = (
             tag("text", "?", x=x, y=(TOP + BOTTOM) // 2, text_anchor="middle", class_="gap")
             if dot.value is None
-            else tag("circle", cx=x, cy=y, r=3, class_="partial" if dot.partial else "whole")
+            else tag("circle", cx=x, cy=y, r=3, class_="partial" if dot.partial or dot.aside else "whole")
         )
         # The table of runs has the same links, for the keyboard.
         parts.append(tag("a", tag("title", f"{dot.when}: {dot.words}"), mark, href=dot.link, tabindex=-1))
     return tag(
         "figure",
-        tag("figcaption", f"{title}, latest run", tag("b", dots[-1].words)),
+        tag("figcaption", title, tag("b", headline)),
         tag("svg", *parts, viewBox="0 0 340 138", role="img", aria_label=f"{title} over time"),
     )

@@ -8,14 +8,17 @@ import signal
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from http.client import responses
+from typing import Any
 
 from tornado.httpserver import HTTPServer
 from tornado.netutil import bind_sockets
 from tornado.web import Application, RequestHandler, stream_request_body
 
 from dynobox.dashboard.archive import Archive, History
-from dynobox.dashboard.site import index_page, run_page, run_path
+from dynobox.dashboard.site import error_page, index_page, page_of, run_path
 from dynobox.dashboard.summary import MAX_BYTES, TOO_LARGE, SavedRun, read_summary
+from dynobox.dashboard.tokens import UPLOADER
 from dynobox.records.errors import DynoboxError
 from dynobox.records.urls import authority
 from dynobox.store.codec import Damaged
@@ -40,9 +43,7 @@ class Dashboard:
 
     def page(self, run_id: str | None) -> str | None:
         history = self.history()
-        if run_id is None:
-            return index_page(history)
-        return next((run_page(run) for run in history.runs if run.id == run_id), None)
+        return index_page(history) if run_id is None else page_of(history, run_id)
 
     def keep(self, body: bytes) -> SavedRun:
         run = read_summary(body)
@@ -57,6 +58,8 @@ class Route(RequestHandler):
 
     def initialize(self, dashboard: Dashboard) -> None:
         self.dashboard = dashboard
+
+    def set_default_headers(self) -> None:
         self.set_header("X-Content-Type-Options", "nosniff")
 
     def data_received(self, chunk: bytes) -> None:
@@ -64,7 +67,14 @@ class Route(RequestHandler):
 
     def refuse(self, status: int, why: str) -> None:
         self.set_status(status)
-        self.finish({"error": why})
+        path = self.request.path
+        if path == "/api" or path.startswith("/api/"):
+            self.finish({"error": why})
+        else:
+            self.finish(error_page(why, depth=path.count("/") - 1))
+
+    def write_error(self, status_code: int, **kwargs: Any) -> None:
+        self.refuse(status_code, responses.get(status_code, "error").lower())
 
     def admitted(self) -> bool:
         offered = self.request.headers.get("Authorization", "").encode(errors="replace")
@@ -94,11 +104,15 @@ class Pages(Route):
         else:
             self.finish(text)
 
+    head = get
+
 
 class Identity(Route):
     def get(self) -> None:
         if self.admitted():
-            self.finish({"name": "uploader"})
+            self.finish({"name": UPLOADER})
+
+    head = get
 
 
 class Uploads(Route):
@@ -121,9 +135,9 @@ class Uploads(Route):
             self.refuse(507, f"the run could not be stored: {error.strerror}")
         else:
             self.set_status(201)
-            self.finish(
-                {"id": run.id, "url": f"{self.request.protocol}://{self.request.host}/{run_path(run)}"}
-            )
+            prefix = self.request.headers.get("X-Forwarded-Prefix", "").rstrip("/")
+            site = f"{self.request.protocol}://{self.request.host}{prefix}"
+            self.finish({"id": run.id, "url": f"{site}/{run_path(run)}"})
 
 
 async def serve(dashboard: Dashboard, host: str, port: int, ready: Callable[[str], None]) -> None:

@@ -1,7 +1,7 @@
 """The summary of a run, as it is uploaded and kept: counts and causes, with no prompt, transcript or file."""
 
 import hashlib
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import datetime
 from decimal import Decimal
 from typing import Annotated, Literal
@@ -9,10 +9,11 @@ from typing import Annotated, Literal
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, ValidationError, field_validator
 from pydantic.alias_generators import to_camel
 
+from dynobox.dashboard.scope import flags_of, parts_of, paths_of
 from dynobox.gate.spend import spend_of
 from dynobox.records.money import Spend
 from dynobox.records.plan import Cell
-from dynobox.records.results import Outcome, TrialResult, grouped, stopped_tiers
+from dynobox.records.results import Command, Outcome, TrialResult, grouped, stopped_tiers
 from dynobox.records.status import Status
 from dynobox.redaction.secrets import Secrets
 from dynobox.report.digest import gate_reasons
@@ -25,6 +26,7 @@ MAX_BYTES = 2 * 1024 * 1024
 MAX_TEXT = 300
 MAX_TARGETS = 200
 MAX_REASONS = 20
+MAX_PATHS = 100
 TOO_LARGE = f"a saved run has at most {MAX_BYTES:,} bytes"
 
 Text = Annotated[str, Field(max_length=MAX_TEXT)]
@@ -52,6 +54,7 @@ class SavedTarget(Part):
     unknown_cost: Count  # live trials whose cost is not known
     stopped: bool = False  # some of its trials are of a tier that stopped early
     unaffected: Count = 0  # of the skipped, those that --changed left out
+    partial: Text = ""  # why the run saw only a part of it, where no count tells
 
 
 class SavedCell(Part):
@@ -68,17 +71,35 @@ class SavedCell(Part):
     stopped: bool = False  # its tier stopped early
     cause: Text = ""
 
+    @property
+    def troubled(self) -> bool:
+        return bool(self.failed or self.lost or self.retried)
+
+
+class Scope(Part):
+    """What the run was asked for."""
+
+    paths: tuple[Text, ...]
+    flags: Text = ""
+    check: bool = False
+
 
 class SavedRun(Part):
     id: Key
     fingerprint: Key  # of the results, to know the folder that an upload came from
-    at: AwareDatetime
+    at: AwareDatetime  # its start, where that was recorded
+    starts: tuple[Key, ...] = ()  # one for each attempt in it; summaries that share one are of one run
+    command: Command = "run"
+    attempt: Count = 1
+    scope: Scope | None = None
     name: Text = ""
     plan: Text
     commit: Text = ""
     runner: Text = ""
     verdict: Literal["passed", "failed", "advisory", "not-run", "unfinished"]
     shard: Count | None = None
+    shards: Count | None = None  # of a shard's plan
+    shards_seen: tuple[Count, ...] = ()  # where several shards were added up
     partial: bool = False  # of the cells that `--failed` or `--watch` chose
     duration_ms: Count = 0
     reasons: Annotated[tuple[Text, ...], Field(max_length=MAX_REASONS)] = ()
@@ -113,6 +134,8 @@ def key_of(*parts: object) -> str:
 
 
 def condense(outcome: Outcome, run_id: str, at: datetime, secrets: Secrets) -> SavedRun:
+    """`at` stands in for a start that the run did not record."""
+
     def clean(text: str) -> str:
         # Redacted before the cut, which could leave half a secret.
         return one_line(secrets.text(text), MAX_TEXT)
@@ -129,21 +152,29 @@ def condense(outcome: Outcome, run_id: str, at: datetime, secrets: Secrets) -> S
         _cell(cell, own, names[cell.scenario.target], retried, stopped, clean)
         for cell, own in by_cell.items()
     ]
+    parts = {names[name]: clean(why) for name, why in parts_of(outcome).items() if name in names}
+    plan, paths = outcome.plan, tuple(map(clean, paths_of(outcome.plan)[:MAX_PATHS]))
+    commits = (each.conditions.commit for each in results if each.conditions.commit)
     seen = sorted((each.trial, each.status, each.duration_ms) for each in results)
     run = SavedRun(
         id=run_id,
         fingerprint=key_of(outcome.plan.id, outcome.duration_ms, seen),
-        at=at,
+        at=min(map(datetime.fromisoformat, outcome.started), default=at),
+        starts=tuple(map(key_of, outcome.started)),
+        command=outcome.command,
+        attempt=max((each.attempt for each in results), default=1),
+        scope=Scope(paths=paths, flags=clean(flags_of(outcome)), check=plan.request.check),
         name=clean(outcome.plan.name),
         plan=clean(outcome.plan.id),
-        commit=clean(next((each.conditions.commit for each in results if each.conditions.commit), "")),
+        commit=clean(next(commits, plan.checkout.commit if plan.checkout else "")),
         runner=clean(outcome.plan.runner),
         verdict=outcome.verdict.value,
         shard=outcome.shard,
+        shards=None if outcome.shard is None else plan.shards,
         partial=outcome.plan.partial,
         duration_ms=outcome.duration_ms,
         reasons=tuple(map(clean, gate_reasons(outcome)[:MAX_REASONS])),
-        targets=tuple(_target(name, own, stopped) for name, own in sorted(by_target.items())),
+        targets=tuple(_target(name, own, stopped, parts) for name, own in sorted(by_target.items())),
         cells=(),
         cells_left_out=len(cells),
     )
@@ -153,7 +184,7 @@ def condense(outcome: Outcome, run_id: str, at: datetime, secrets: Secrets) -> S
 def _filled(run: SavedRun, cells: Sequence[SavedCell]) -> SavedRun:
     """Adds as many cells as fit, those in trouble first."""
     room, fitting = MAX_BYTES - len(run.to_bytes()), []
-    for cell in sorted(cells, key=lambda each: not (each.failed or each.lost or each.retried)):
+    for cell in sorted(cells, key=lambda each: not each.troubled):
         room -= len(cell.model_dump_json(by_alias=True, exclude_defaults=True).encode()) + 1
         if room < 0:
             break
@@ -169,7 +200,7 @@ def _counts(results: Results) -> dict[str, int]:
     return {"passed": passed, "failed": failed, "skipped": skipped, "lost": lost}
 
 
-def _target(name: str, results: Results, stopped: Collection[str]) -> SavedTarget:
+def _target(name: str, results: Results, stopped: Collection[str], parts: Mapping[str, str]) -> SavedTarget:
     """A control or a known failure is meant to fail, so it counts only towards the cost."""
     spend = spend_of(results) or Spend()
     return SavedTarget(
@@ -180,6 +211,7 @@ def _target(name: str, results: Results, stopped: Collection[str]) -> SavedTarge
         unknown_cost=spend.unknown,
         unaffected=sum(each.unaffected and each.cell.rated for each in results),
         stopped=any(each.cell.tier in stopped for each in results),
+        partial=parts.get(name, ""),
     )
 
 

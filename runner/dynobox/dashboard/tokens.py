@@ -16,6 +16,7 @@ UPLOAD_URL = "DYNOBOX_UPLOAD_URL"
 TOKEN = "DYNOBOX_TOKEN"
 SCHEMA = "dynobox.login.v1"
 MAX_TOKEN = 4096
+UPLOADER = "uploader"  # the name that the server knows its token by
 Env = Mapping[str, str]
 
 

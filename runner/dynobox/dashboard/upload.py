@@ -27,11 +27,10 @@ class Uploader:
         secrets |= Secrets.among([(TOKEN, self.token or "")])
         try:
             run = condense(outcome, token_hex(8), datetime.now(UTC), secrets)
-            link = post(self.url, self.token, run.to_bytes())
+            return post(self.url, self.token, run.to_bytes(), run.id)
         except (DynoboxError, ValueError) as error:
             self.warn(f"the run was not saved: {error}")
             return None
-        return f"Saved run: {link}" if link else "Saved the run."
 
 
 def destination(env: Env, warn: Warn) -> Uploader:

@@ -1,6 +1,8 @@
 """The results of one attempt, as its run folder and its gate get them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
 
 from dynobox.engine.planning import Project
 from dynobox.engine.resume import Earlier, run_earlier, run_overwritten
@@ -9,6 +11,7 @@ from dynobox.gate.verdict import already_fails, gate
 from dynobox.records.plan import PlannedTier, PlannedTrial, together
 from dynobox.records.results import Attempt, Outcome, TrialResult
 from dynobox.records.status import Status, Verdict
+from dynobox.store.attempts import sound_label
 from dynobox.store.folder import RunFolder
 
 
@@ -33,6 +36,7 @@ class Ledger:
         self.results: list[TrialResult] = []
         self.undone: dict[str, TrialResult] = {}  # what a resumed run replaces
         self._earlier = Earlier(project.uncommitted)
+        self._started: tuple[str, ...] = ()
 
     def begin(self, *, resume: bool) -> list[PlannedTrial]:
         """Starts the run folder, and gives the trials that are still to run."""
@@ -46,6 +50,7 @@ class Ledger:
         done = (result for result in earlier.done if result.trial not in again)
         self.results = [result for result in done if due.pop(result.trial, None)]
         self.undone = {trial: result for trial, result in earlier.undone.items() if trial in due} | again
+        self._started = self._starts(resume=resume)
         self._folder.write_plan(plan, self.results)
         self._folder.write_attempt(
             plan.id,
@@ -54,8 +59,26 @@ class Ledger:
             planned_on=plan.checkout,
             ran_on=project.checkout,
             uncommitted=earlier.uncommitted,
+            started=self._started,
         )
         return list(due.values())
+
+    def _starts(self, *, resume: bool) -> tuple[str, ...]:
+        """A run that is resumed or tried again stays the run that it was."""
+        label = sound_label(self._folder.path) if resume or self._earlier.attempts else None
+        before = label.started if label and label.plan == self._plan.id else ()
+        replaced = (start for each in self._lower(self._replaces) for start in each.started)
+        own = () if resume and before else (datetime.now(UTC).isoformat(timespec="microseconds"),)
+        return tuple(sorted({*before, *replaced, *own}))
+
+    def _lower(self, attempts: Sequence[Attempt]) -> Sequence[Attempt]:
+        plan = self._plan
+        lower = [
+            each
+            for each in attempts
+            if each.plan == plan.id and 0 < each.number < self.attempt and each.shard == self.shard
+        ]
+        return of_the_plans_commit(plan, lower)[0]
 
     def add(self, result: TrialResult) -> None:
         failure = self._earlier.failures.get(result.trial)
@@ -67,12 +90,10 @@ class Ledger:
     def outcome(self, *tiers: str) -> Outcome:
         plan = self._plan
         own = Attempt(plan.id, self.shard, self.attempt, self.results, planned_on=plan.checkout)
-        lower = [
-            each
-            for each in (*self._replaces, *self._earlier.attempts)
-            if each.plan == plan.id and 0 < each.number < own.number and each.shard == own.shard
+        attempts = [
+            *self._lower((*self._replaces, *self._earlier.attempts)),
+            replace(own, started=self._started),
         ]
-        attempts = [*of_the_plans_commit(plan, lower)[0], own]
         return gate(plan, attempts, tiers=tiers, shard=self._view, baseline=self._baseline)
 
     def regressed(self, tier: PlannedTier) -> bool:

@@ -10,6 +10,7 @@ from pathlib import Path
 from dynobox.agent_clis.install import installed_folders
 from dynobox.backends.registry import backends
 from dynobox.engine.checkout import read_checkout
+from dynobox.engine.coverage import with_coverage
 from dynobox.engine.extensions import load_suite
 from dynobox.engine.given import Given
 from dynobox.engine.parts import Parts
@@ -93,7 +94,7 @@ def prepare(
     count = max(shards, len(runner_kinds(project.plan))) if widen else shards
     checkout, uncommitted = read_checkout(suite.root, definitions(suite))
     plan = replace(sharded(project.plan, count, timings), checkout=checkout, given=_given(project))
-    plan = replace(plan, ci_root=_ci_root(suite.root))
+    plan = with_coverage(replace(plan, ci_root=_ci_root(suite.root)), suite, config)
     return replace(project, plan=plan, checkout=checkout, uncommitted=uncommitted)
 
 

@@ -50,7 +50,8 @@ def gate(
     verdict = next((each for each in _PRECEDENCE if each in seen), Verdict.NOT_RUN)
     results = [result for result in due if result.cell.tier in chosen]
     outcome = Outcome(plan, results, verdict, chosen, tuple(reasons), shard=shard, spend=spend_of(results))
-    return with_excuses(outcome)
+    started = sorted({start for each in current if each.plan == plan.id for start in each.started})
+    return with_excuses(replace(outcome, started=tuple(started)))
 
 
 def already_fails(plan: Plan, tier: str, results: Sequence[TrialResult], shard: int | None) -> bool:

@@ -249,6 +249,8 @@ class Plan:
     given: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     ci_root: str | None = None  # the project's root, as a path in the repository that a CI job checked out
     changes: Changes | None = field(default=None, metadata=SPARSE)  # with --changed
+    # The targets of which a filter, a PATH or an event leaves out some cells. None where nothing could.
+    cut_targets: tuple[str, ...] | None = field(default=None, metadata=SPARSE)
 
     @property
     def partial(self) -> bool:

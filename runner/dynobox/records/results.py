@@ -19,6 +19,7 @@ from dynobox.records.turns import Turn
 
 T = TypeVar("T")
 K = TypeVar("K")
+Command = Literal["run", "gate", "judge"]
 
 # What --debug writes into a kept work directory, by its key in the job record.
 DEBUG_LOGS = {
@@ -218,6 +219,7 @@ class Attempt:
     folder: str = ""
     planned_on: Checkout | None = None  # that of the plan which it ran
     ran_on: Checkout | None = None
+    started: tuple[str, ...] = ()  # its own start, and those of the attempts that it took up
 
 
 @frozen
@@ -288,6 +290,9 @@ class Outcome:
     shard: int | None = None  # set when this is one shard's view, not the whole gate
     spend: Spend | None = None
     excuses: Mapping[str, Excuse] = field(default_factory=dict)  # by trial; not stored
+    # Both are stored with the attempt. The starts, earliest first, tell this run from every other.
+    started: tuple[str, ...] = ()
+    command: Command = "run"
     refused_skips: Mapping[str, str] = field(default_factory=dict)  # why each blocks, by trial; not stored
 
     def blocks(self, result: TrialResult) -> bool:

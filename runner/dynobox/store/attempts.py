@@ -4,11 +4,12 @@ import os
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 
 from dynobox.records.errors import DynoboxError
 from dynobox.records.plan import Plan
-from dynobox.records.results import Attempt, TrialResult, grouped
+from dynobox.records.results import Attempt, Outcome, TrialResult, grouped
 from dynobox.store.codec import Damaged, decode
 from dynobox.store.files import parse, reading, writing
 from dynobox.store.folder import ATTEMPT, ATTEMPT_SCHEMA, EVIDENCE, PLAN, RESULTS, SUPERSEDED, AttemptLabel
@@ -56,6 +57,23 @@ def shard_and_attempt(folder: Path) -> tuple[int | None, int]:
     return (label.shard, label.number) if label else (None, 1)
 
 
+def starts_in(folder: Path, plan_id: str) -> tuple[str, ...]:
+    """Of a gate's output, or of the attempts in and below a folder."""
+    labels = map(sound_label, [folder] if is_gate_output(folder) else _folders([folder], []))
+    return tuple(
+        sorted({start for each in labels if each and each.plan == plan_id for start in each.started})
+    )
+
+
+def labelled(outcome: Outcome, folder: Path) -> Outcome:
+    """With when its run started and which command wrote the folder, which gate.json does not hold."""
+    if not (label := sound_label(folder)):
+        return outcome
+    if not label.merged:
+        return replace(outcome, started=label.started)
+    return replace(outcome, started=label.started, command="judge" if label.rejudged else "gate")
+
+
 def holds_a_run(folder: Path) -> bool:
     return any((folder / name).exists() for name in (ATTEMPT, RESULTS)) and not is_gate_output(folder)
 
@@ -101,7 +119,16 @@ def _label(folder: Path) -> AttemptLabel | None:
         label = decode(AttemptLabel, parse(file.read_bytes(), ATTEMPT_SCHEMA))
         if label.number < 1 or (label.shard is not None and label.shard < 1):
             raise Damaged("shards and attempts count from 1")
+        if not all(map(_is_a_time, label.started)):
+            raise Damaged("'started' must hold dates with a time and a zone")
         return label
+
+
+def _is_a_time(text: str) -> bool:
+    try:
+        return datetime.fromisoformat(text).tzinfo is not None
+    except ValueError:
+        return False
 
 
 def sound_label(folder: Path) -> AttemptLabel | None:
@@ -135,7 +162,7 @@ def _read(folder: Path) -> list[Attempt]:
     if len(own) < len(results):
         problems.append(f"{file} has results of another attempt than {label.number}")
     attempt = Attempt(label.plan, label.shard, label.number, own, tuple(problems), torn, str(folder))
-    return [replace(attempt, planned_on=label.planned_on, ran_on=label.ran_on)]
+    return [replace(attempt, planned_on=label.planned_on, ran_on=label.ran_on, started=label.started)]
 
 
 def _unlabelled(folder: Path, results: list[TrialResult], problems: list[str]) -> list[Attempt]:

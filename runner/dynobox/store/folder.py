@@ -1,12 +1,14 @@
 """The run folder."""
 
 from collections.abc import Iterable
+from dataclasses import field
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from dynobox.frozen import frozen
 from dynobox.records.plan import Checkout, Plan, Uncommitted
 from dynobox.records.results import Outcome, TrialResult
+from dynobox.records.sparse import SPARSE
 from dynobox.store.codec import encode, encode_without
 from dynobox.store.files import write_json, write_pieces, writing
 from dynobox.store.plans import write_plan
@@ -35,6 +37,8 @@ class AttemptLabel:
     planned_on: Checkout | None = None
     ran_on: Checkout | None = None
     uncommitted: Uncommitted | None = None
+    started: tuple[str, ...] = field(default=(), metadata=SPARSE)  # of each attempt in it, as ISO 8601
+    rejudged: bool = field(default=False, metadata=SPARSE)  # merged by `judge`
 
 
 class RunFolder:
@@ -79,7 +83,7 @@ class RunFolder:
             self._write(line)
         gate = {
             "plan": outcome.plan.id,
-            **encode_without(outcome, "plan", "results", "excuses", "refused_skips"),
+            **encode_without(outcome, "plan", "results", "excuses", "refused_skips", "started", "command"),
         }
         gate |= (
             {"partial": True} if outcome.plan.partial or any(x.unaffected for x in outcome.results) else {}

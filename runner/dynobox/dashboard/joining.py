@@ -1,0 +1,117 @@
+"""Makes one run of all that tells of it: its folders and uploads, its shards, its gate and its judge."""
+
+from collections.abc import Iterable, Sequence
+from datetime import timedelta
+from typing import TypeVar
+
+from dynobox.dashboard.summary import MAX_REASONS, SavedCell, SavedRun, SavedTarget
+from dynobox.records.results import grouped
+
+# The longest that a GitHub job may run. Shards that no gate joined are one run only within it.
+SHARD_WINDOW = timedelta(hours=6)
+Counted = TypeVar("Counted", SavedTarget, SavedCell)
+Accounts = list[SavedRun]
+_SUMMED = {"passed", "failed", "skipped", "lost", "live_trials", "known_usd", "unknown_cost", "unaffected"}
+
+
+def joined(accounts: Iterable[SavedRun]) -> tuple[list[SavedRun], dict[str, str]]:
+    """The runs, oldest first, and for each account's id that of its run."""
+    runs, aliases = [], dict[str, str]()
+    for group in _with_their_shards(_sharing_a_start(sorted(accounts, key=lambda x: (x.at, x.id)))):
+        runs.append(_one(group))
+        aliases |= {each.id: runs[-1].id for each in group}
+    return sorted(runs, key=lambda run: (run.at, run.id)), aliases
+
+
+def _sharing_a_start(accounts: Accounts) -> list[Accounts]:
+    leads: dict[str, str] = {}
+
+    def lead(key: str) -> str:
+        while leads.setdefault(key, key) != key:
+            key = leads[key]
+        return key
+
+    for account in accounts:
+        for start in account.starts:
+            leads[lead(start)] = lead(account.id)
+    return list(grouped(accounts, lambda each: lead(each.id)).values())
+
+
+def _with_their_shards(groups: list[Accounts]) -> list[Accounts]:
+    runs: list[Accounts] = []
+    waiting: dict[tuple[str, str], list[Accounts]] = {}
+    for group in groups:
+        first = group[0]
+        if any(each.shard is None for each in group):
+            runs.append(group)
+            continue
+        others = waiting.setdefault((first.plan, first.commit.removesuffix("-dirty")), [])
+        # A first attempt fills the earliest gap, and a re-run is of the latest run.
+        order = others if first.attempt == 1 else reversed(others)
+        if home := next((each for each in order if _lacks(each, first)), None):
+            home += group
+        else:
+            others.append(group)
+            runs.append(group)
+    return runs
+
+
+def _lacks(run: Accounts, shard: SavedRun) -> bool:
+    in_time = shard.attempt > 1 or shard.at - run[-1].at <= SHARD_WINDOW
+    return in_time and all(
+        each.shards == shard.shards and (each.shard != shard.shard or each.attempt < shard.attempt)
+        for each in run
+    )
+
+
+def _one(group: Accounts) -> SavedRun:
+    shards = [each for each in group if each.shard is not None]
+    whole = [each for each in group if each.shard is None] + ([_of_shards(shards)] if shards else [])
+    # Earlier releases did not mark what `judge` wrote. Edited assertions give it away, by another plan.
+    plans = {each.plan for each in group if each.command == "run"}
+    judged = [x for x in whole if x.command == "judge" or (plans and x.plan not in plans)]
+    best = max([each for each in whole if each not in judged] or judged, key=_rank)
+    others = sorted({each.verdict for each in judged} - {best.verdict})
+    notes = tuple(f"`dynobox judge` later made this of the same evidence: {each}" for each in others)
+    return best.model_copy(update={"at": min(x.at for x in group), "reasons": (*best.reasons, *notes)})
+
+
+def _rank(run: SavedRun) -> tuple[object, ...]:
+    """Whichever saw the most; then a gate, which may have had a baseline; then a red one."""
+    seen = sum(each.passed + each.failed for each in run.targets)
+    ended = run.verdict != "unfinished"
+    return run.attempt, seen, ended, run.command == "gate", run.verdict == "failed", run.id
+
+
+def _of_shards(accounts: Accounts) -> SavedRun:
+    by_shard = grouped(accounts, lambda each: each.shard or 0)
+    shards = [max(by_shard[index], key=_rank) for index in sorted(by_shard)]
+    verdicts = {each.verdict for each in shards}
+    worst = next(x for x in ("failed", "unfinished", "passed", "advisory", "not-run") if x in verdicts)
+    targets = grouped((each for shard in shards for each in shard.targets), lambda each: each.name)
+    cells = grouped((each for shard in shards for each in shard.cells), lambda each: each.key)
+    reasons = dict.fromkeys(each for shard in shards for each in shard.reasons)
+    return min(accounts, key=lambda each: each.at).model_copy(
+        update={
+            "verdict": worst,
+            "shards_seen": tuple(sorted(by_shard)),
+            "attempt": max(each.attempt for each in shards),
+            "duration_ms": max(each.duration_ms for each in shards),
+            "reasons": tuple(reasons)[:MAX_REASONS],
+            "targets": tuple(_added(targets[name]) for name in sorted(targets)),
+            "cells": tuple(sorted(map(_added, cells.values()), key=lambda each: not each.troubled)),
+            "cells_left_out": sum(each.cells_left_out for each in shards),
+        }
+    )
+
+
+def _added(parts: Sequence[Counted]) -> Counted:
+    """Counts are summed. A mark or a cause holds if any shard has it, and a failure's cause comes first."""
+    parts = sorted(parts, key=lambda each: not each.failed)
+    values = {name: [getattr(each, name) for each in parts] for name in type(parts[0]).model_fields}
+    return parts[0].model_copy(
+        update={
+            name: sum(own) if name in _SUMMED else next(filter(None, own), own[0])
+            for name, own in values.items()
+        }
+    )
