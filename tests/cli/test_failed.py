@@ -12,7 +12,8 @@ from click.testing import CliRunner
 from dynobox.analysis.failed import rerun_of
 from dynobox.cli.main import cli
 from dynobox.dashboard.archive import Archive
-from dynobox.dashboard.site import index_page, trends
+from dynobox.dashboard.site import index_page
+from dynobox.dashboard.trends import trends
 from dynobox.engine.latest import runs_by_age
 from dynobox.engine.planning import prepare
 from dynobox.gate.verdict import gate

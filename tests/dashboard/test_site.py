@@ -8,8 +8,9 @@ from click.testing import CliRunner
 
 from dynobox.cli.main import cli
 from dynobox.dashboard.archive import Archive, History
-from dynobox.dashboard.site import index_page, trends
+from dynobox.dashboard.site import index_page
 from dynobox.dashboard.summary import MAX_BYTES, condense, read_summary
+from dynobox.dashboard.trends import trends
 from dynobox.records.events import Usage
 from dynobox.records.results import Conditions
 from dynobox.redaction.secrets import Secrets
