@@ -126,6 +126,11 @@ def test_one_load_error_is_one_error(report):
         assert [words for words in ("judged", "t1", "t2", "night", "no trials") if words in text] == []
 
 
+def test_plan_too_gives_one_error_for_it(project):
+    planned = project.write({"a.dyno.yaml": "scenarios: [{name: a, promt: hi}]"}).run("plan")
+    assert (planned.code, planned.output.count("error:")) == (1, 1), planned.output
+
+
 def test_a_load_error_hides_no_tier_that_has_trials(report):
     seen = report(gated(failed(), problems=(Problem(Source("b.dyno.yaml", 3), "unknown key"),)))
     for text in (seen.terminal, seen.summary):

@@ -75,7 +75,7 @@ def command(
         for each in found:
             click.echo(inert(f"{place(located(each.source, plan))}: {kind}: {each.message}"), err=True)
     empty = not plan.trials and not any(tier.not_run for tier in plan.tiers)
-    if empty:
+    if empty and not plan.problems:
         click.echo("error: no scenario matched", err=True)
     click.get_current_context().exit(ExitCode.FAILED if plan.problems or empty else ExitCode.PASSED)
 

@@ -206,9 +206,11 @@ def _tiers(outcome: Outcome, verbose: bool) -> Iterator[Line]:
     rules = {tier.name: tier.gate for tier in outcome.plan.tiers}
     for name, tier in verdicts.tiers(outcome).items():
         own = results[name]
-        # Under the default rules and with no live model, a rate only repeats the counts.
-        rated = verbose or rules.get(name) != GateRules() or any(x.cell.live or x.decided for x in own)
-        rate = figures.gated(own).line if rated else ""
+        # For a whole tier with the default rules and no live model, a rate only repeats the counts.
+        plain = rules.get(name) == GateRules() and not any(
+            x.cell.live or x.decided or x.unaffected for x in own
+        )
+        rate = figures.gated(own).line if verbose or not plain else ""
         reasons = [one_line(reason, 1000) for reason in tier.reasons]
         if len(outcome.tiers) == 1 and tier.verdict is outcome.verdict and not (rate or reasons):
             continue
