@@ -1,10 +1,13 @@
 """report.html shows each trial as the gate sees it."""
 
 import json
+import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
+from dynobox.analysis.runs import read_outcome
 from dynobox.gate.verdict import gate
 from dynobox.records.results import Attempt
 from dynobox.report.page.reporter import Page
@@ -113,6 +116,19 @@ def test_a_trial_names_its_shard_and_only_an_artifact_that_exists(
     assert "shard 1 of 2" in browser.texts("#trial .ran")[0]
     assert browser.texts("#trial .evidence") == [broken.evidence + after_the_path]
     assert ("artifact" in browser.texts("#trial")[0]) == (upload is Upload.GATE)
+
+
+def test_a_control_that_broke_in_set_up_did_not_fail_as_intended(browser, tmp_path):
+    results = trials("p", "sound") + trials("s", "control", baseline=True)
+    show(browser, tmp_path, gate(planned(results), [Attempt("p1", None, 1, results)]))
+    assert browser.texts("#trial h2") == ["! setup failed control"]
+
+
+def test_a_run_that_the_first_release_stored_makes_a_whole_page(browser, tmp_path):
+    folder = shutil.copytree(Path(__file__).parents[1] / "stored/v1/run", tmp_path / "run")
+    show(browser, folder, read_outcome(folder))
+    assert [each[0] for each in listed(browser)] == ["✗", "✓", "◇", "–"]
+    assert "exit 3" in browser.texts("#trial .step code")[0] and browser.complaints() == []
 
 
 def test_a_things_skip_that_fails_the_gate_says_so(browser, tmp_path):

@@ -99,7 +99,7 @@ def test_a_square_opens_a_long_trial_at_its_heading_and_cause(browser, tmp_path,
     with browser.window(width):
         browser.open(written(tmp_path, trial))
         browser.click("td button")
-        assert browser.texts(".cause") == ["the last claim: 2 commands"]
+        assert browser.texts(".cause") == ["not met: the last claim — 2 commands"]
         assert browser.in_sight("#trial h2, .cause")
         assert browser.value("document.activeElement.id") == "trial"
 

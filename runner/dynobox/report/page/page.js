@@ -40,7 +40,9 @@ function filter(changes, by) {
 function followAddress() {
   const linked = viewOf(location.hash);
   draw(linked);
-  if (linked.trial && (history.state ?? "trial") === "trial") revealTrial();
+  const by = history.state ?? (linked.trial && "trial");
+  if (by === "trial") revealTrial();
+  else if (by === "filter" || by === "search") $("filters").scrollIntoView({ block: "nearest" });
   else scrollTo(0, 0);
 }
 

@@ -53,7 +53,8 @@ class Standings:
         if not excuse:
             return Standing("bad", status, cause)
         ruling = f"Does not block: {excuse.reason}"
-        if not excuse.expected:
+        # A control that broke before its claims were judged has shown nothing.
+        if not (excuse.expected and (result.status is Status.ASSERTION_FAILED or result.failed_as_expected)):
             return Standing("warn", status, cause, ruling)
         status = "failed as a control" if result.cell.baseline else leniency.AS_EXPECTED
         return Standing("expected", status, cause, ruling)
@@ -65,5 +66,5 @@ def _cause(result: TrialResult) -> str:
     if result.status is not Status.ASSERTION_FAILED or not claims:
         return one_line(next(iter(result.diagnostics), ""), _MAX_CAUSE)
     planned, finding = claims[0].planned, claims[0].finding
-    subject = planned.thing.title if planned.thing else planned.label or planned.type
-    return and_more(one_line(": ".join(filter(None, (subject, finding.observed))), _MAX_CAUSE), len(claims))
+    subject = planned.thing.title if planned.thing else f"not met: {planned.label or planned.type}"
+    return and_more(one_line(" — ".join(filter(None, (subject, finding.observed))), _MAX_CAUSE), len(claims))

@@ -1,5 +1,5 @@
 // The table of shipped things, from `dynobox check`.
-const THINGS_A_PAGE = 50;
+const THINGS_A_PAGE = 50, THINGS_AT_A_GLANCE = 10;
 const STATES = {
   works: ["good", "✓"], broken: ["bad", "✗"], "not seen": ["warn", "?"], skipped: ["plain", "○"],
   "not supported": ["plain", "∅"], accepted: ["warn", "!"],
@@ -38,12 +38,12 @@ function drawThings({ title, tally, legend, columns, totals, groups }) {
   const troubled = rows.filter((row) => row.answers.some((each) => each && (each[0] === "not seen" || lookOf(each)[0] === "bad")));
   const body = el("div"), only = Object.assign(el("input"), { type: "checkbox", id: "troubled" });
   const narrows = troubled.length > 0 && troubled.length < rows.length;
-  only.onchange = () => go({ things: only.checked ? "troubled" : "all" });
+  only.onchange = () => go({ things: only.checked ? "troubled" : "all" }, "things");
   $("things").append(el("div", "", el("h2", "", title),
     el("p", "bar", tally, narrows && el("label", "", only, " Only those broken or not seen")),
     body, el("p", "dim", legend.join(" "))));
   return (wanted) => {
-    only.checked = narrows && (wanted ? wanted === "troubled" : rows.length > THINGS_A_PAGE);
+    only.checked = narrows && (wanted ? wanted === "troubled" : rows.length > THINGS_AT_A_GLANCE);
     body.replaceChildren(paged(only.checked ? troubled : rows, THINGS_A_PAGE, "Things", draw));
   };
 }

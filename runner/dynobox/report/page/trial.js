@@ -3,7 +3,7 @@ const TRIALS_A_PAGE = 50;
 const joined = (...parts) => parts.filter(Boolean).join(" · ");
 
 function drawList(list, of, chosen) {
-  const sorted = worstFirst(list);
+  const sorted = worstFirst(list), scrolled = $("trials").querySelector(".rows")?.scrollTop ?? 0;
   $("count").textContent = `${number(list.length)} trial${list.length === 1 ? "" : "s"}${of}`;
   $("trials").replaceChildren(paged(sorted, TRIALS_A_PAGE, "Trials", (some) =>
     roving(el("div", "rows", some.map((t) => {
@@ -12,9 +12,9 @@ function drawList(list, of, chosen) {
       row.ariaCurrent = String(t === chosen);
       return row;
     })), () => true), sorted.indexOf(chosen)));
-  // Not scrollIntoView, which would move the page too.
+  // The list moves no further than the chosen row needs. scrollIntoView would move the page too.
   const row = $("trials").querySelector("[aria-current=true]"), box = row?.parentNode;
-  if (row) box.scrollTop = row.offsetTop - (box.clientHeight - row.offsetHeight) / 2;
+  if (row) box.scrollTop = Math.min(Math.max(scrolled, row.offsetTop + row.offsetHeight + 4 - box.clientHeight), row.offsetTop - 4);
 }
 
 function step(tone, label, title, body, open) {
