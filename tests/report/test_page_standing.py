@@ -102,7 +102,9 @@ def test_statuses_can_be_filtered_and_searched_for(browser, tmp_path, run):
     ("upload", "after_the_path"),
     [
         (Upload.GATE, ", in the artifact dynobox.evidence.shard-1.1"),
-        (Upload.NONE, ", in the folder that the Action's `run-dir` output names"),
+        pytest.param(
+            Upload.NONE, ", in the folder that the Action's `run-dir` output names", marks=pytest.mark.full
+        ),
         (None, ""),
     ],
 )

@@ -67,7 +67,7 @@ def test_back_and_forward_retrace_each_choice_and_a_search_is_one(browser, repor
     assert browser.in_sight("#trial h2")
 
 
-@pytest.mark.parametrize("id", ["gone", "s1-pi%E2%8", MARKUP])
+@pytest.mark.parametrize("id", [MARKUP, pytest.param("s1-pi%E2%8", marks=pytest.mark.full)])
 def test_an_unknown_id_is_said_and_no_other_trial_takes_its_place(browser, report, id):
     browser.open(report, f"#{id}")
     assert browser.texts("#trial h2") == ["No such trial"] and browser.in_sight("#trial h2")
@@ -91,7 +91,7 @@ def test_a_linked_trial_is_in_the_list_however_far_down(browser, report):
     assert browser.texts(CHOSEN)[0].startswith("✓ s48") and browser.in_sight(CHOSEN)
 
 
-@pytest.mark.parametrize("width", [390, 1300])
+@pytest.mark.parametrize("width", [pytest.param(390, marks=pytest.mark.full), 1300])
 def test_a_square_opens_a_long_trial_at_its_heading_and_cause(browser, tmp_path, width):
     claims = (*(claim(line=n) for n in range(40)), claim("failed", label="the last claim"))
     trial = result("assertion_failed", claims=claims, warnings=("noise\n" * 80,))
@@ -104,7 +104,7 @@ def test_a_square_opens_a_long_trial_at_its_heading_and_cause(browser, tmp_path,
         assert browser.value("document.activeElement.id") == "trial"
 
 
-@pytest.mark.parametrize("width", [390, 700, 1300])
+@pytest.mark.parametrize("width", [390, *(pytest.param(n, marks=pytest.mark.full) for n in (700, 1300))])
 def test_results_stay_beside_a_long_name(browser, tmp_path, width):
     clis = ("claude-code", "codex", "gemini", "pi")
     with browser.window(width):

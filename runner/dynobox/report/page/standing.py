@@ -56,7 +56,7 @@ class Standings:
         # A control that broke before its claims were judged has shown nothing.
         if not (excuse.expected and (result.status is Status.ASSERTION_FAILED or result.failed_as_expected)):
             return Standing("warn", status, cause, ruling)
-        status = "failed as a control" if result.cell.baseline else leniency.AS_EXPECTED
+        status = leniency.AS_CONTROL if result.cell.baseline else leniency.AS_EXPECTED
         return Standing("expected", status, cause, ruling)
 
 
