@@ -16,12 +16,13 @@ from dynobox.engine.given import Given
 from dynobox.engine.parts import Parts
 from dynobox.gate.checkouts import warned
 from dynobox.harnesses.declared import with_declared
+from dynobox.harnesses.registry import Harnesses
 from dynobox.plan.build import build_plan, relative_path
 from dynobox.plan.shards import cell_key, runner_kinds, sharded
 from dynobox.records.changes import Changes
 from dynobox.records.errors import ANY_FAULT, DynoboxError, blamed_on_extension
 from dynobox.records.plan import Catalog, Cell, Checkout, Filters, Plan, PlanRequest, Skip, Uncommitted
-from dynobox.records.protocols import Backend, Harness
+from dynobox.records.protocols import Backend
 from dynobox.records.status import SkipKind
 from dynobox.redaction.secrets import Secrets
 from dynobox.suite.discover import repository_root
@@ -36,7 +37,7 @@ class Project:
     suite: Suite
     parts: Parts
     plan: Plan
-    harnesses: Mapping[str, Harness]
+    harnesses: Harnesses
     backends: Mapping[str, Backend]
     checkout: Checkout | None = None  # as it is here, which a saved plan's need not be
     uncommitted: Uncommitted = field(default_factory=Uncommitted)
@@ -46,7 +47,7 @@ class Project:
 
     @cached_property
     def secrets(self) -> Secrets:
-        keys = (key for harness in self.harnesses.values() for key in harness.keys)
+        keys = (key for harness in self.harnesses.profiles.values() for key in harness.keys)
         secrets = Secrets.among(os.environ.items(), {*self.suite.config.secret_names, *keys})
         for scenario in self.suite.scenarios:
             secrets |= scenario.secrets
@@ -128,13 +129,14 @@ def project_of(suite: Suite, parts: Parts, request: PlanRequest, name: str = "")
     folders = map(Path, {os.path.dirname(each.source.file) for each in suite.scenarios})
     readable = (suite.directory, *folders, *installed_folders(os.environ))
     harnesses = with_declared(parts.harnesses, suite.config.harnesses)
+    profiles = harnesses.profiles
     runtimes = backends(suite.config.backends, parts.backends, readable)
     catalog = Catalog(
-        {harness: each.capabilities for harness, each in harnesses.items()},
+        {harness: each.capabilities for harness, each in profiles.items()},
         {backend: each.capabilities for backend, each in runtimes.items()},
-        live_only=frozenset(harness for harness, each in harnesses.items() if not each.apis),
+        live_only=frozenset(harness for harness, each in profiles.items() if not each.apis),
         scripted_only=frozenset(suite.vocabulary.scripted_only),
-        unmetered=frozenset(harness for harness, each in harnesses.items() if not each.counts_tokens),
+        unmetered=frozenset(harness for harness, each in profiles.items() if not each.counts_tokens),
         endpoints=frozenset(model for model, each in suite.config.models.items() if each.base_url),
         asked=frozenset(name for name, each in suite.config.backends.items() if each.capabilities_from),
     )
