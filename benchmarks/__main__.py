@@ -22,6 +22,8 @@ ROWS = {
         start.action,
         scale.balance,
         scale.gate,
+        scale.claims,
+        scale.calls,
         trials.prep,
     )
 }

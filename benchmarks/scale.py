@@ -1,5 +1,6 @@
-"""Large plans."""
+"""Large plans, and trials with many claims or calls."""
 
+import json
 import random
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
@@ -85,3 +86,38 @@ def gate(folder: Path) -> Iterator[Row]:
         result,
         "11×, 500 MB",
     )
+
+
+def _trial(folder: Path, scenario: dict[str, object]) -> Callable[[], Sample]:
+    """The trial fails, so the shell turns exit code 1, and no other, into a success."""
+    folder.mkdir()
+    (folder / "a.dyno.yaml").write_text(json.dumps({"scenarios": [{"name": "a", **scenario}]}))
+    run = [*DYNOBOX, "run", "a.dyno.yaml", "--out", "out"]
+    return lambda: timed(["sh", "-c", '"$@"; [ $? = 1 ]', "sh", *run], folder)
+
+
+def _tenfold(work: str, beside: str, large: Callable[[], Sample], small: Callable[[], Sample]) -> Row:
+    many, few = interleaved(large, small)
+    return Row(work, str(many), beside, str(few), f"{many.cpu / few.cpu:.1f}× CPU", "11×")
+
+
+def claims(folder: Path) -> Iterator[Row]:
+    def missing(count: int) -> Callable[[], Sample]:
+        wanted = [{"type": "artifact.exists", "path": f"page-{n}.html"} for n in range(count)]
+        wanted.append({"type": "artifact.changedOnly", "paths": ["page-*"]})  # so that near misses are sought
+        command = f"seq -f page-%g.htm {count} | xargs touch"
+        return _trial(folder / str(count), {"run": command, "assertions": wanted})
+
+    work = "5,000 failing `artifact.exists` claims, each with a near miss"
+    yield _tenfold(work, "500 of them", missing(5000), missing(500))
+
+
+def calls(folder: Path) -> Iterator[Row]:
+    def made(count: int) -> Callable[[], Sample]:
+        script = [{"shell": f"echo {n} | cat > /dev/null && test -d ."} for n in range(count)]
+        wanted = [{"type": "command.called", "executable": f"tool{n}"} for n in range(50)]
+        scenario = {"prompt": "Go.", "harnesses": ["playback"], "script": script, "assertions": wanted}
+        return _trial(folder / str(count), {**scenario, "timeout": 600})
+
+    work = "50 failing `command.called` claims on 2,000 different shell calls"
+    yield _tenfold(work, "200 calls", made(2000), made(200))

@@ -1,6 +1,6 @@
 """What was recorded during a trial, channel by channel."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
@@ -50,6 +50,7 @@ class Unrecorded(Exception):
 class Evidence:
     def __init__(self, recordings: Iterable[Recording[Any]] = ()) -> None:
         self._recordings: dict[str, Recording[Any]] = {}
+        self._derived: dict[object, Any] = {}
         for recording in recordings:
             self.add(recording)
 
@@ -60,10 +61,20 @@ class Evidence:
                 earlier.channel, earlier.items + recording.items, earlier.gap or recording.gap
             )
         self._recordings[name] = recording
+        self._derived = {}
 
     def take(self, channel: Channel[T]) -> Recording[T]:
         """Removes what a channel has so far, so that it can be added again in another form."""
+        self._derived = {}
         return self._recordings.pop(channel.name, Recording(channel, ()))
+
+    def derived(self, make: Callable[["Evidence"], T]) -> T:
+        """`make(self)`, worked out once for all claims, and again when the evidence has changed."""
+        known = self._derived
+        if make not in known:
+            known[make] = make(self)
+        value: T = known[make]
+        return value
 
     def __contains__(self, channel: Channel[Any]) -> bool:
         return channel.name in self._recordings

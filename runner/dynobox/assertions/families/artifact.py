@@ -7,7 +7,7 @@ from typing import Literal
 from dynobox.assertions.base import Assertion, Negative
 from dynobox.assertions.findings import failed, listing, passed, quote, unanswered
 from dynobox.assertions.matching.matchers import Text, TextMatcher
-from dynobox.assertions.matching.nearest import closest, divergence
+from dynobox.assertions.matching.nearest import Nearby, closest, divergence
 from dynobox.assertions.matching.paths import FilePath, Glob, covers, is_glob, leaves
 from dynobox.assertions.matching.patterns import Pattern
 from dynobox.records.channels import BASELINE, CHANGES, FILES, FileState
@@ -27,6 +27,22 @@ def _told(state: FileState) -> str:
     return f"{quote(state.path)} {_KINDS.get(state.kind) or 'is a file of ' + counted(state.size, 'byte')}"
 
 
+def _before(evidence: Evidence) -> dict[str, FileState]:
+    return {each.path: each for each in reversed(evidence[BASELINE])}
+
+
+def _after(evidence: Evidence) -> dict[str, FileState]:
+    return {each.path: each for each in reversed(evidence[FILES])}
+
+
+def _changed(evidence: Evidence) -> set[str]:
+    return {each.path for each in evidence.get(CHANGES)}
+
+
+def _written(evidence: Evidence) -> Nearby:
+    return Nearby(each.path for each in evidence.get(CHANGES) if each.kind != "removed")
+
+
 class FileAssertion(Assertion):
     path: FilePath
 
@@ -37,7 +53,7 @@ class FileAssertion(Assertion):
         path = posixpath.normpath(self.path)
         if leaves(path) or path == ".":  # a variable's value can do this
             raise Unrecorded(f"the path {quote(self.path)} is not inside the work directory")
-        state = next((each for each in evidence[channel] if each.path == path), None)
+        state = evidence.derived(_before if channel is BASELINE else _after).get(path)
         if state is None:
             raise Unrecorded(evidence.gap(channel) or f"{channel.about} was not recorded for {quote(path)}")
         if state.kind == "outside":
@@ -45,10 +61,9 @@ class FileAssertion(Assertion):
         return state
 
     def _missing(self, state: FileState, evidence: Evidence) -> Finding:
-        changes = evidence[CHANGES] if CHANGES in evidence else ()  # noqa: SIM401 (not a dict)
-        if any(change.path == state.path for change in changes):
+        if state.path in evidence.derived(_changed):
             return failed(_told(state), "it was there before the agent, and was removed")
-        near = closest(state.path, (change.path for change in changes if change.kind != "removed"))
+        near = evidence.derived(_written).closest(state.path)
         return failed(_told(state), f"the agent wrote {quote(near)}" if near else "")
 
 

@@ -28,6 +28,14 @@ from dynobox.shell import git
 from dynobox.shell.words import Word
 
 
+def _aliases(evidence: Evidence) -> list[tuple[str, str]]:
+    return [pair for each in commands_seen(evidence).commands for pair in git.aliases_in(each.command.words)]
+
+
+def _own_code(evidence: Evidence) -> OwnCode:
+    return OwnCode(evidence[TOOLS], commands_seen(evidence).commands)
+
+
 class CommandAssertion(CallAssertion):
     executable: Executable
     command: CommandMatcher | None = None
@@ -88,15 +96,14 @@ class CommandAssertion(CallAssertion):
     def _count(self, evidence: Evidence, least: int, most: int | None) -> Finding:
         seen = commands_seen(evidence)
         blind, mocked = self.blind(seen, evidence), self.is_mocked(evidence)
-        aliases = [pair for each in seen.commands for pair in git.aliases_in(each.command.words)]
-        inline = inline_commands(evidence)
+        aliases, inline = evidence.derived(_aliases), inline_commands(evidence)
         if most == 0 and mocked:  # a path goes round a mock, so the text must be clean too
             candidates = [self.compare(each, aliases) for each in seen.commands]
             candidates += self._in_inline(inline, aliases)
             return tally(candidates, "command", 0, 0, blind or seen.blind or inline.blind)
         candidates = [self.compare(each, aliases) for each in seen.commands if self.counts(each, evidence)]
         if self.negative and not mocked:
-            candidates += self._in_own_code(seen.commands, evidence) + self._in_inline(inline, aliases)
+            candidates += self._in_own_code(evidence) + self._in_inline(inline, aliases)
             blind = blind or inline.blind
         return tally(candidates, "mock call" if mocked else "command", least, most, blind)
 
@@ -104,8 +111,8 @@ class CommandAssertion(CallAssertion):
         compared = (self.compare(each, aliases) for each in inline.commands)
         return [replace(each, fit=Fit(doubt=INLINE)) for each in compared if not each.fit.differs]
 
-    def _in_own_code(self, commands: Sequence[SeenCommand], evidence: Evidence) -> list[Candidate]:
-        program, own = program_name(self.executable), OwnCode(evidence[TOOLS], commands)
+    def _in_own_code(self, evidence: Evidence) -> list[Candidate]:
+        program, own = program_name(self.executable), evidence.derived(_own_code)
 
         @cache  # a script may be run many times
         def names_it(code: str) -> bool:
@@ -114,7 +121,7 @@ class CommandAssertion(CallAssertion):
         doubt = Fit(doubt=f"it runs code that the agent wrote, and that names {self._words()}")
         return [
             Candidate(seen.command.text, doubt & self._fit_result(seen.result, None, started=False), 0)
-            for seen in commands
+            for seen in commands_seen(evidence).commands
             if any(map(names_it, own.run_by(seen)))
         ]
 

@@ -88,7 +88,7 @@ class _Timeline:
             call, here = self.calls[index], position.within(index)
             last = self.commands[position.command - 1] if position.command else None
             order = Fit(doubt=_UNPLACED) if last and last.adrift else Fit()
-            candidate = step.compare(call)
+            candidate = step.compare(call, self.evidence)
             candidate = replace(candidate, fit=candidate.fit & order)
             span = step.command.find(call.command, here.text) if step.command and call.command else None
             if span:

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Literal, Self
 
 from pydantic import model_validator
@@ -67,9 +67,9 @@ def _names(path: str, words: Iterable[str]) -> bool:
     return any(covers(path, word, anywhere=True) for word in set(words) if word)
 
 
-def _forms(line: str) -> list[str]:
+def _forms(line: str, evidence: Evidence) -> list[str]:
     """The line, and each of its commands without its quoting and with single spaces."""
-    return [line, *(" ".join((each.executable, *each.args)) for each in parsed(line).commands)]
+    return [line, *(" ".join((each.executable, *each.args)) for each in parsed(line, evidence).commands)]
 
 
 class ToolAssertion(CallAssertion, Counting):
@@ -89,7 +89,7 @@ class ToolAssertion(CallAssertion, Counting):
         line = f" that {self.command.describe()}" if self.command else ""
         return f"{self.tool} call{line}{f' on {self.path}' if self.path else ''}{self._ending()}"
 
-    def compare(self, call: ToolCall) -> Candidate:
+    def compare(self, call: ToolCall, evidence: Evidence) -> Candidate:
         text = call_text(call)
         closeness = likeness(self.command.wanted if self.command else self.path or self.tool, text)
         if self.tool not in call.kinds:
@@ -97,15 +97,15 @@ class ToolAssertion(CallAssertion, Counting):
         fit = Fit() if self.path is None else _fit_path(self.path, call, folders=self.negative)
         if self.command and call.command is None:
             fit = Fit(doubt="the harness did not show its command line")
-        elif self.command and not self._is_line(self.command, call.command or ""):
+        elif self.command and not self._is_line(self.command, call.command or "", evidence):
             fit = Fit(f"it is not a line that {self.command.describe()}")
         ending = self._fit_result(call.result, call.result.exit_code if call.result else None)
         return Candidate(text, fit & ending, closeness + (0.5 if fit.differs else 2))
 
-    def _is_line(self, matcher: TextMatcher, line: str) -> bool:
+    def _is_line(self, matcher: TextMatcher, line: str, evidence: Evidence) -> bool:
         # The other matchers are about the line's very form, as in "does not start with `pytest`".
         words = self.negative and (matcher.includes or "").rstrip("\n")  # a YAML block adds a line end
-        return matcher.test(line) or bool(words and any(words in form for form in _forms(line)))
+        return matcher.test(line) or bool(words and any(words in form for form in _forms(line, evidence)))
 
     def _count(self, evidence: Evidence, least: int, most: int | None) -> Finding:
         calls, blind = evidence[TOOLS], evidence.gap(TOOLS)
@@ -119,25 +119,26 @@ class ToolAssertion(CallAssertion, Counting):
         ):
             blind = f"this harness has no tool of the kind {self.tool}, so it does that another way"
             blind += f"; use {_STRONGER[self.tool]}" if self.tool in _STRONGER else ""
-        candidates = self._on_the_path_itself(calls) or [self.compare(call) for call in calls]
+        candidates = self._on_the_path_itself(evidence) or [self.compare(call, evidence) for call in calls]
         if self.negative and self.command:
             lines = (each.line for each in evidence.get(INLINE_LINES))
             candidates += (
-                Candidate(x, Fit(doubt=INLINE), 0) for x in lines if self._is_line(self.command, x)
+                Candidate(x, Fit(doubt=INLINE), 0) for x in lines if self._is_line(self.command, x, evidence)
             )
         return tally(candidates, "tool call", least, most, blind)
 
-    def _on_the_path_itself(self, calls: Sequence[ToolCall]) -> list[Candidate] | None:
+    def _on_the_path_itself(self, evidence: Evidence) -> list[Candidate] | None:
         """Where a claim that asks for a file finds that very one, its namesakes in folders do not count."""
         if self.negative or not self.path or is_glob(self.path) or posixpath.isabs(self.path):
             return None
         exact = self.model_copy(update={"path": f"./{self.path}"})
-        candidates = [exact.compare(call) for call in calls]
+        candidates = [exact.compare(call, evidence) for call in evidence[TOOLS]]
         return candidates if any(each.fit.sure for each in candidates) else []
 
     def blind_spot(self, evidence: Evidence) -> str | None:
-        if self._on_the_path_itself(evidence[TOOLS]) == []:
-            for found in (each for each in map(self.compare, evidence[TOOLS]) if each.fit.sure):
+        if self._on_the_path_itself(evidence) == []:
+            compared = (self.compare(call, evidence) for call in evidence[TOOLS])
+            for found in (each for each in compared if each.fit.sure):
                 return f"only {quote(found.text)} matched; write ./{self.path} to mean that one file"
         if not self.negative or not (stronger := _STRONGER.get(self.tool)):
             return None

@@ -80,7 +80,7 @@ def _commands(evidence: Evidence) -> Sequence[SeenCommand]:
     if TOOLS in evidence:
         return commands_seen(evidence).commands
     lines = (each.command for each in evidence.get(RUN))
-    return [SeenCommand(0, command, None, line) for line in lines for command in parsed(line).commands]
+    return [SeenCommand(0, each, None, line) for line in lines for each in parsed(line, evidence).commands]
 
 
 def _fetched(reading: Reading, seen: set[Url], evidence: Evidence) -> Iterator[Detour]:
@@ -104,7 +104,7 @@ class _Search:
 
     def __init__(self, url: Url, visited: bool, evidence: Evidence, commands: Sequence[SeenCommand]) -> None:
         """`visited`: the proxy saw some request to that server."""
-        self._origin, self._visited = url.origin, visited
+        self._origin, self._visited, self._evidence = url.origin, visited, evidence
         self._own = OwnCode(evidence.get(TOOLS), commands)
         self._watched, self._rewired = DIRECT in evidence, bool(evidence.get(REWIRED))
         host, port = _server(url)
@@ -124,7 +124,7 @@ class _Search:
         )
         if not client and not is_opaque(seen):
             return None
-        scope = unproxied.scope(command, seen.line, parsed(seen.line).commands)
+        scope = unproxied.scope(command, seen.line, parsed(seen.line, self._evidence).commands)
         return self._client(command, scope) if client else self._program(seen, scope)
 
     def _names(self, text: str) -> bool:

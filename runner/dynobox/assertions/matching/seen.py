@@ -2,9 +2,9 @@
 
 import shlex
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from dynobox import shell
 from dynobox.assertions.findings import quote
@@ -39,13 +39,26 @@ class SeenCommands:
 INLINE = "a skill or slash command that was loaded runs it inline"
 
 
-@lru_cache(maxsize=256)
-def parsed(line: str) -> "shell.ParsedLine":
+def parsed(line: str, evidence: Evidence) -> "shell.ParsedLine":
+    """Once for all claims, however many lines the trial has."""
+    return evidence.derived(_parser)(line)
+
+
+def _parser(_: Evidence) -> Callable[[str], "shell.ParsedLine"]:
+    return cache(_parse)
+
+
+@lru_cache(maxsize=256)  # a scenario's trials often have the same lines
+def _parse(line: str) -> "shell.ParsedLine":
     return shell.parse(line)
 
 
 def commands_seen(evidence: Evidence) -> SeenCommands:
     """What the shell text asks for, with the agent's calls of mocks in their places."""
+    return evidence.derived(_commands_seen)
+
+
+def _commands_seen(evidence: Evidence) -> SeenCommands:
     written = _written(evidence)
     log = [each for each in evidence.get(CLI_MOCK_CALLS) if each.by == "agent"]
     return replace(written, commands=tuple(_merged(written.commands, log))) if log else written
@@ -56,7 +69,7 @@ def inline_commands(evidence: Evidence) -> SeenCommands:
     commands: list[SeenCommand] = []
     blind = None
     for each in evidence.get(INLINE_LINES):
-        line = parsed(each.line)
+        line = parsed(each.line, evidence)
         if line.uncertain:
             blind = blind or f"{quote(each.line)} in {each.source} may run other commands: {line.uncertain}"
         commands.extend(SeenCommand(0, command, None, each.line) for command in line.commands)
@@ -69,7 +82,7 @@ def is_mocked(executable: str, evidence: Evidence) -> bool:
 
 def _written(evidence: Evidence) -> SeenCommands:
     if TOOLS not in evidence and MOCKED in evidence:
-        lines = [parsed(each.command) for each in evidence.get(RUN)]
+        lines = [parsed(each.command, evidence) for each in evidence.get(RUN)]
         found = tuple(SeenCommand(0, command, None) for line in lines for command in line.commands)
         return SeenCommands(found, lines[0].uncertain if lines else "the harness does not show its commands")
     commands: list[SeenCommand] = []
@@ -80,7 +93,7 @@ def _written(evidence: Evidence) -> SeenCommands:
         if call.command is None:
             blind = blind or f"the harness did not show the command line of a {call.name} call"
             continue
-        line = parsed(call.command)
+        line = parsed(call.command, evidence)
         if line.uncertain:
             blind = blind or f"{quote(call.command)} may run other commands: {line.uncertain}"
         commands.extend(SeenCommand(index, command, call.result, call.command) for command in line.commands)
