@@ -34,6 +34,7 @@ class KeeperLink:
     def __init__(self, run: str) -> None:
         self._mark = f"{run}.{secrets.token_hex(8)}"  # `clean` looks for the run's part
         self._lock = threading.Lock()
+        self.vacant = False  # it said in its last reply that no process is left
         # Some builds of Python find their own library only through this.
         libraries = {name: os.environ[name] for name in ("LD_LIBRARY_PATH",) if name in os.environ}
         self._process = subprocess.Popen(
@@ -49,10 +50,11 @@ class KeeperLink:
         assert self._process.stdin and self._process.stdout
         try:
             with self._lock:
+                self.vacant = False
                 # Wrapped in bytes, a message is read in one piece rather than value by value.
                 marshal.dump(marshal.dumps((method, args)), self._process.stdin)
                 self._process.stdin.flush()
-                error, value = marshal.loads(marshal.load(self._process.stdout))
+                error, value, self.vacant = marshal.loads(marshal.load(self._process.stdout))
         except (EOFError, BrokenPipeError):
             end_all(lambda: members(mark=self._mark))
             raise Untried("the process that supervises this trial was killed") from None
@@ -69,10 +71,10 @@ class KeeperLink:
 class HostProcess:
     pid: int
     keeper: KeeperLink
+    brief_code: int | None  # if it ended at once
 
     def wait(self, timeout: float) -> int | None:
-        code: int | None = self.keeper.ask("wait", self.pid, timeout)
-        return code
+        return self.keeper.ask("wait", self.pid, timeout) if self.brief_code is None else self.brief_code
 
     def end(self) -> None:
         self.keeper.ask("end", self.pid)
@@ -81,6 +83,7 @@ class HostProcess:
 class HostSite:
     def __init__(self, keeper: KeeperLink) -> None:
         self._keeper = keeper
+        self._unused = True
         self.held = ExitStack()  # released once the trial's processes have ended
 
     def spawn(self, spec: Spawn) -> Process:
@@ -90,7 +93,9 @@ class HostSite:
             raise OSError(f"{argv[0]} is not on PATH")
         env = {str(name): str(value) for name, value in spec.env.items()}
         files = [str(spec.stdin or os.devnull), str(spec.stdout), str(spec.stderr)]
-        return HostProcess(self._keeper.ask("spawn", program, argv, env, str(spec.cwd), files), self._keeper)
+        first, self._unused = self._unused, False
+        pid, code = self._keeper.ask("spawn", program, argv, env, str(spec.cwd), files, first)
+        return HostProcess(pid, self._keeper, code)
 
     def environment(self, host: Mapping[str, str]) -> Mapping[str, str]:
         return host
@@ -145,7 +150,8 @@ class HostBackend(Backend):
             yield site
         finally:
             try:
-                keeper.ask("sweep")
+                if not keeper.vacant:
+                    keeper.ask("sweep")
                 self._idle.append(keeper)
             except HarnessFailed:
                 keeper.close()

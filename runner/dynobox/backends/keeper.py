@@ -16,6 +16,7 @@ from dynobox.backends.process_table import MARK, command_of, end_all, members
 
 ADOPTS = sys.platform == "linux"
 PR_SET_CHILD_SUBREAPER = 36
+BRIEF_SECONDS = 0.02
 APPEND = os.O_WRONLY | os.O_CREAT | os.O_APPEND | os.O_NOFOLLOW
 
 
@@ -37,13 +38,20 @@ class Keeper:
     def __init__(self, mark: str) -> None:
         self._mark = mark
         self._codes: dict[int, int | None] = {}
+        self.vacant = False  # no process is left, as only a keeper that adopts can know
         self._woken, wake = os.pipe()
         os.set_blocking(wake, False)
         signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
         for number in (signal.SIGCHLD, signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT):
             signal.signal(number, lambda *_: None)
 
-    def spawn(self, program: str, argv: list[str], env: dict[str, str], cwd: str, files: list[str]) -> int:
+    def spawn(
+        self, program: str, argv: list[str], env: dict[str, str], cwd: str, files: list[str], first: bool
+    ) -> tuple[int, int | None]:
+        """With the exit code of a command that ends at once, which spares the runner a second request."""
+        if first:  # of its trial; the one before may have needed no sweep
+            self._codes.clear()
+        self.vacant = False
         stdin, stdout, stderr = files
         env = {**env, MARK: self._mark}
         os.chdir(cwd)
@@ -65,7 +73,7 @@ class Keeper:
         finally:
             os.chdir("/")
         self._codes[pid] = None
-        return pid
+        return pid, self.wait(pid, BRIEF_SECONDS)
 
     def wait(self, pid: int, timeout: float) -> int | None:
         until = time.monotonic() + timeout
@@ -113,6 +121,7 @@ class Keeper:
             try:
                 pid, status = os.waitpid(-1, os.WNOHANG)
             except ChildProcessError:
+                self.vacant = ADOPTS
                 return False
             if not pid:
                 return True
@@ -137,7 +146,7 @@ def serve(mark: str) -> None:
                 reply = (None, getattr(keeper, method)(*args))
             except (OSError, ValueError) as error:
                 reply = (getattr(error, "strerror", None) or str(error), None)
-            marshal.dump(marshal.dumps(reply), sys.stdout.buffer)
+            marshal.dump(marshal.dumps((*reply, keeper.vacant)), sys.stdout.buffer)
             sys.stdout.buffer.flush()
     except (EOFError, BrokenPipeError):
         pass
