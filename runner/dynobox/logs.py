@@ -19,18 +19,30 @@ _TELLING = re.compile(
 
 def open_regular(path: Path | str, *, follow: bool = False) -> BufferedReader:
     """Raises OSError for a FIFO or device, which could block for ever, and without `follow` for a link."""
+    return open(_regular(path, follow)[0], "rb")
+
+
+def _regular(path: Path | str, follow: bool = False) -> tuple[int, os.stat_result]:
     descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK | (0 if follow else os.O_NOFOLLOW))
-    if not stat.S_ISREG(os.fstat(descriptor).st_mode):
+    if not stat.S_ISREG((info := os.fstat(descriptor)).st_mode):
         os.close(descriptor)
         raise OSError(f"{path} is not a regular file")
-    return open(descriptor, "rb")
+    return descriptor, info
 
 
 def open_log(path: Path) -> BufferedReader:
     """Also refuses a folder that a link has replaced, and a hard link to some other file."""
-    if path.parent.is_symlink() or os.lstat(path).st_nlink > 1:
-        raise OSError(f"{path} is a link")
-    return open_regular(path)
+    return open(_log(str(path))[0], "rb")
+
+
+def _log(path: str) -> tuple[int, int]:
+    """Its descriptor and its size."""
+    if not os.path.islink(os.path.dirname(path)):
+        descriptor, info = _regular(path)
+        if info.st_nlink <= 1:
+            return descriptor, info.st_size
+        os.close(descriptor)
+    raise OSError(f"{path} is a link")
 
 
 def clear_way(log: Path) -> Path:
@@ -57,6 +69,16 @@ def write_log(log: Path, text: str, *, append: bool = False) -> None:
         file.write(text.encode(errors="replace"))
 
 
+def create_file(path: Path | str, content: bytes = b"") -> None:
+    """A small one that is not there yet."""
+    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o644)
+    try:
+        while content:
+            content = content[os.write(descriptor, content) :]
+    finally:
+        os.close(descriptor)
+
+
 def size_of(path: Path) -> int:
     try:
         return os.lstat(path).st_size
@@ -67,11 +89,16 @@ def size_of(path: Path) -> int:
 def read_log(path: Path, limit: int = MAX_TEXT_BYTES) -> tuple[str, bool]:
     """The text, and whether some of it is missing."""
     try:
-        with open_log(path) as file:
-            size = os.fstat(file.fileno()).st_size
-            return file.read(min(size, limit)).decode(errors="replace"), size > limit
+        descriptor, size = _log(str(path))
+        content = b""
+        try:
+            while (left := min(size, limit) - len(content)) and (more := os.read(descriptor, left)):
+                content += more
+        finally:
+            os.close(descriptor)
     except OSError:
         return "", True
+    return content.decode(errors="replace"), size > limit
 
 
 def read_linked(path: Path) -> str:

@@ -3,6 +3,8 @@
 import json
 import os
 import sys
+import tarfile
+from pathlib import Path
 
 import pytest
 
@@ -124,3 +126,26 @@ def test_a_write_refused_while_keeping_evidence_costs_only_that(project):
     assert "its snapshot could not be kept" in told(result, "passed: snapshot")
     assert "its evidence could not be kept" in told(result, "assertion_failed: record")
     assert os.listdir(result.folder / "evidence") == [result.evidence("passed: snapshot").name]
+
+
+def test_only_evidence_that_is_kept_is_written_and_its_snapshot_is_what_the_command_left(project):
+    make = "mkdir .git; echo small > f; echo unheld > .git/g; yes | head -c 1100000; echo last"
+    spoil = {"type": "verify.command", "command": "echo spoilt | tee f .git/g", "exitCode": 0}
+    scenarios = [
+        plain("passed: a", "mkdir .git; echo small > f", spoil),
+        plain("assertion_failed: b", make, spoil, CONTAINS) | {"setup": ["echo one", "echo two"]},
+    ]
+    tell = "lambda event, args: event == 'open' and print(args[0], file=sys.stderr)"
+    result = run(project, scenarios, "--jobs", "1", before=f"sys.addaudithook({tell})")
+    logs = [Path(line) for line in result.stderr.splitlines() if Path(line).parent.name == "logs"]
+    assert len({each.parent for each in logs}) == 2
+    assert len({each.parent for each in logs if each.name != "trace.jsonl"}) == 1
+    kept = result.evidence("assertion_failed: b")
+    with tarfile.open(kept / "workdir.tar") as tar:
+        assert [tar.extractfile(name).read() for name in ("f", ".git/g")] == [b"small\n", b"unheld\n"]
+    assert (kept / "run.log").read_text().endswith("y\nlast\n\n[exit code 0]\n")
+    assert (kept / "setup.log").read_text() == "".join(
+        f"$ echo {word}\n{word}\n\n[exit code 0]\n" for word in ("one", "two")
+    )
+    assert "spoilt" in (kept / "verify.log").read_text()
+    assert "+small" in (kept / "changes.diff").read_text()

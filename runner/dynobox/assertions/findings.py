@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import astuple
 from itertools import islice
 
 from dynobox.assertions.base import Assertion
@@ -39,13 +38,20 @@ def unanswered(why: str, nearest: str = "") -> Finding:
     return Finding(ClaimStatus.UNANSWERED, observed=why, nearest=nearest)
 
 
+def _is_sound(finding: object) -> bool:
+    return isinstance(finding, Finding) and all(
+        isinstance(each, str)
+        for each in (finding.status, finding.expected, finding.observed, finding.nearest)
+    )
+
+
 def settle(assertion: Assertion, evidence: Evidence) -> Finding:
     """The assertion's finding, complete and length-capped, whatever happens in its check."""
     expected = assertion.type
     try:
         expected = assertion.describe()
         finding = assertion.check(evidence)
-        if not (isinstance(finding, Finding) and all(isinstance(each, str) for each in astuple(finding)[:4])):
+        if not _is_sound(finding):
             raise TypeError(f"it must return passed(TEXT), failed(TEXT) or unanswered(TEXT), not {finding!r}")
     except Unrecorded as error:
         finding = unanswered(str(error))

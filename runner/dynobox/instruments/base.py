@@ -76,6 +76,9 @@ class TrialContext(Protocol):
     def run(self, command: str, log: str, *, wired: bool = False, strict: bool = False) -> CommandRun:
         """The same, to its end or time limit. `wired` gives it the agent's mocks and proxy."""
 
+    def if_kept(self, what: str, write: Callable[[], None]) -> None:
+        """Calls `write` after the trial, if its evidence is kept. An OSError is a warning about `what`."""
+
     def pause(self, seconds: float) -> None:
         """Sleeps; raises Interrupted if the run is being stopped."""
 

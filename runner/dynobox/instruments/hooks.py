@@ -17,7 +17,7 @@ from dynobox.guest import program_text
 from dynobox.guest.hook_format import refuse_constant
 from dynobox.guest.hook_matcher import matcher_problem
 from dynobox.instruments.base import Instrument, Phase, TrialContext
-from dynobox.logs import MAX_TEXT_BYTES, read_log, tail, write_log
+from dynobox.logs import MAX_TEXT_BYTES, create_file, read_log, tail
 from dynobox.records.channels import COMPLAINTS, TOOLS, TRACE, TraceLine
 from dynobox.records.complaints import Complaint
 from dynobox.records.errors import HarnessFailed
@@ -45,7 +45,7 @@ class Hooks(Instrument):
         self._folder = trial.dirs.private / "hooks"
         self._file = trial.dirs.logs / "trace.jsonl"
         self._hung: str | None = None
-        write_log(self._file, "")
+        create_file(self._file)
         self._turn_ends: list[int] = []  # how many lines the trace had then
         trial.variables["DYNOBOX_TRACE"] = str(self._file)
         # Any agent may have a hook that set-up installed, which would let all through without the shim.

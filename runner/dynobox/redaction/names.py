@@ -1,5 +1,6 @@
 """Which names say that their value is a secret: those of variables, headers and URL parameters."""
 
+import functools
 import re
 from collections.abc import Collection
 from urllib.parse import unquote
@@ -21,6 +22,11 @@ _PARAMETER = re.compile(r"(?<=[?&#;])([^=?&#;\s]+)=[^&#\s]*")
 
 def is_secret_name(name: str, listed: Collection[str] = ()) -> bool:
     return name in listed or _SECRET_NAME.search(name) is not None
+
+
+@functools.lru_cache(maxsize=1024)  # every trial has the same names
+def may_hold_secret(name: str) -> bool:
+    return is_secret_name(name) or ADDRESS_NAME.search(name) is not None
 
 
 def is_secret(name: str, value: str, listed: Collection[str] = ()) -> bool:

@@ -11,7 +11,7 @@ from pathlib import PurePath
 from typing import Any, Literal, TypeVar, cast, get_args, get_origin, get_type_hints
 
 from dynobox.redaction.forms import MIN_LENGTH, Form, forms_of, unquoted_forms_of
-from dynobox.redaction.names import ADDRESS_NAME, is_secret
+from dynobox.redaction.names import ADDRESS_NAME, is_secret, may_hold_secret
 from dynobox.redaction.parts import credentials_in
 from dynobox.redaction.views import ENTITIES, INVISIBLE, QUOTING, View
 
@@ -32,6 +32,8 @@ class Secrets:
     def among(variables: Iterable[tuple[str, str]], listed: Collection[str] = ()) -> "Secrets":
         found = list[tuple[str, str]]()
         for name, value in variables:
+            if not (name in listed or may_hold_secret(name)):
+                continue
             if whole := is_secret(name, value, listed):
                 found.append((name, value.strip()))
             if whole or ADDRESS_NAME.search(name):

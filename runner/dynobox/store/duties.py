@@ -5,6 +5,7 @@ workspace, and run folders and caches come from other machines.
 """
 
 import fcntl
+import functools
 import json
 import os
 import zlib
@@ -57,14 +58,18 @@ def check_of(value: str) -> int:
 
 
 def notes_folder() -> Path:
-    state = Path(os.environ.get("XDG_STATE_HOME", ""))
-    if not state.is_absolute():
-        state = Path("/", os.path.expanduser("~/.local/state"))  # with no HOME, never in the current folder
-    return state / "dynobox/teardown"
+    return _notes_folder(os.environ.get("XDG_STATE_HOME", ""), os.path.expanduser("~"))
+
+
+@functools.cache  # every trial asks
+def _notes_folder(state: str, home: str) -> Path:
+    if os.path.isabs(state):
+        return Path(state, "dynobox/teardown")
+    return Path("/", home, ".local/state/dynobox/teardown")  # with no HOME, never in the current folder
 
 
 def note_of(root: Path) -> Path:
-    return notes_folder() / f"{root.parent.name}.{root.name}.json"
+    return notes_folder() / f"{'.'.join(root.parts[-2:])}.json"
 
 
 def notes_of(scratch: Path | None = None) -> list[Path]:

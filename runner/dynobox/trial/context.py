@@ -12,7 +12,7 @@ from dynobox.assertions.base import Assertion
 from dynobox.backends.containers.daemon import VARIABLES
 from dynobox.instruments.delays import Delays
 from dynobox.instruments.handlers import Handlers
-from dynobox.logs import MAX_OUTPUT_BYTES, clear_way, read_log, size_of, write_log
+from dynobox.logs import MAX_OUTPUT_BYTES, clear_way, read_log, size_of
 from dynobox.records.channels import CommandRun
 from dynobox.records.errors import Interrupted, Skipped
 from dynobox.records.events import Usage
@@ -30,6 +30,7 @@ from dynobox.trial import environment
 from dynobox.trial.access import Access
 from dynobox.trial.disk import DiskWatch
 from dynobox.trial.duties import Duties
+from dynobox.trial.pending_logs import PendingLogs
 from dynobox.trial.receipt import Receipt, Unproven
 from dynobox.trial.runtime import CellWork, Runtime
 from dynobox.trial.strict import STRICT, strict_argv
@@ -51,7 +52,9 @@ def run_secrets(runtime: Runtime) -> Secrets:
 
 def _secret_names(runtime: Runtime) -> set[str]:
     keys = (key for harness in runtime.harnesses.values() for key in harness.keys)
-    return {*runtime.suite.config.secret_names, *keys}
+    return runtime.shared.get(
+        "secret names", lambda: nullcontext({*runtime.suite.config.secret_names, *keys})
+    )
 
 
 class Context:
@@ -90,6 +93,7 @@ class Context:
         self.trouble: Trouble | None = None
         self.delays = Delays()
         self.duties = Duties(self)
+        self.pending_logs = PendingLogs(dirs.logs)
         self._undoing = False
         self.handlers = Handlers(dirs.logs / "handlers.log")
         self.access = Access(cell, scenario, runtime)
@@ -118,7 +122,8 @@ class Context:
         self.variables.update(self.expand(dict(scenario.vars)))
 
     def expand(self, value: T) -> T:
-        return value if not value or value == NO_WIRING else expand(value, self.variables)
+        empty = not value or (isinstance(value, Wiring) and value == NO_WIRING)
+        return value if empty else expand(value, self.variables)
 
     def set_prompt(self) -> None:
         """Done again before the launch, when more variables have values."""
@@ -155,6 +160,9 @@ class Context:
 
     def warn(self, message: str) -> None:
         self.warnings.append(message)
+
+    def if_kept(self, what: str, write: Callable[[], None]) -> None:
+        self.pending_logs.add(what, write)
 
     def pause(self, seconds: float) -> None:
         until, stop = time.monotonic() + seconds, self.runtime.stop
@@ -285,7 +293,7 @@ class Context:
     ) -> CommandRun:
         """A command that could not start or was ended has no exit code, and its stderr ends with why."""
         stem = secrets.token_hex(4)
-        stdout, stderr = (self.dirs.private / f"{stem}.{name}" for name in ("out", "err"))
+        stdout, stderr = self.dirs.private / f"{stem}.out", self.dirs.private / f"{stem}.err"
         spec = Spawn(
             receipt.around(argv) if receipt else argv, env, cwd or self.dirs.work, stdout, stderr, stdin
         )
@@ -299,7 +307,7 @@ class Context:
         except OSError as error:
             note = f"\nit could not start: {error}"
         (out, out_cut), (err, err_cut) = self.read_output(stdout), self.read_output(stderr)
-        write_log(self.dirs.logs / log, f"$ {command}\n{out}{err}{note}\n[exit code {code}]\n", append=True)
+        self.pending_logs.append(log, f"$ {command}\n{out}{err}{note}\n[exit code {code}]\n")
         return CommandRun(str(command), code, out, err + note, truncated=out_cut or err_cut)
 
     def wait(

@@ -1,6 +1,7 @@
 """What a trial has yet to undo, noted down in case the run ends first."""
 
 import os
+import weakref
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -22,7 +23,7 @@ def current_project() -> Path:
 
 class Duties:
     def __init__(self, trial: "Context") -> None:
-        self._trial = trial
+        self._trial: Context = weakref.proxy(trial)  # or all its evidence would wait for the collector
         self._owed: dict[str, Duty] = {}
         self._file: NoteFile | None = None
         self._unnoted: OSError | None = None

@@ -14,6 +14,7 @@ _ALLOWED = re.compile(
     | LD_LIBRARY_PATH | SDKROOT | DEVELOPER_DIR | (?i: npm_config_registry )""",
     re.VERBOSE,
 )
+_PROXIES = frozenset({"http_proxy", "https_proxy", "all_proxy"})
 MAX_VALUE_BYTES = 100_000  # Linux refuses to start a program with a longer argument or variable than 128 KiB
 
 
@@ -40,7 +41,7 @@ def fits(value: str) -> bool:
 
 def bypassing_proxy(env: Mapping[str, str], address: str) -> dict[str, str]:
     """Keeps the machine's own proxy, if it has one, away from the runner's servers."""
-    if not any(name.lower() in ("http_proxy", "https_proxy", "all_proxy") for name in env):
+    if _PROXIES.isdisjoint(map(str.lower, env)):
         return {}
     listed = f"{env.get('NO_PROXY', '')},{env.get('no_proxy', '')},localhost,127.0.0.1,::1,{address}"
     hosts = ",".join(dict.fromkeys(filter(None, listed.split(","))))

@@ -53,6 +53,8 @@ def keep_evidence(trial: Context, result: TrialResult) -> TrialResult:
     kept = trial.shared(_Kept, lambda: nullcontext(_Kept()))
     if kept.size >= MAX_RUN_BYTES:
         return _warned(result, f"its evidence was not kept: the run has kept {MAX_RUN_BYTES >> 20:,} MiB")
+    for warning in trial.pending_logs.write():
+        result = _warned(result, warning)
     try:
         folder.mkdir(parents=True)
         evidence = redact_evidence(trial.evidence, trial.secrets)

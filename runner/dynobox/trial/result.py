@@ -2,6 +2,7 @@
 
 import time
 import traceback
+from contextlib import closing
 from dataclasses import fields, replace
 
 from dynobox.judge.redacted import blind_spots_redacted, judge_redacted
@@ -82,8 +83,10 @@ def _attempt(
     siblings: Siblings | None,
     retry_of: DiedEarly | None,
 ) -> TrialResult:
-    with fresh_dirs(runtime.scratch, siblings.folder() if siblings else None) as dirs:
-        trial = Context(planned, scenario, dirs, runtime)
+    with (
+        fresh_dirs(runtime.scratch, siblings.folder() if siblings else None) as dirs,
+        closing((trial := Context(planned, scenario, dirs, runtime)).pending_logs),
+    ):
         if retry_of:
             trial.warn(f"retried once, since it ended before its first model request: {retry_of}")
         phases, persona = Phases(trial, siblings), None
@@ -106,7 +109,8 @@ def _attempt(
                 result = harm_before(fault, trial) or result
         except ANY_FAULT as error:
             result = _faulted(planned, _unexpected(error, runtime))
-        result = replace(result, setup=tuple(phases.setup))
+        if phases.setup:
+            result = replace(result, setup=tuple(phases.setup))
         trial.warnings += order_hints(trial, result)
         complaints = told(trial)
         if any(each.thing for each in planned.claims):
@@ -131,9 +135,9 @@ def _attempt(
             mcp=mcp_use(trial),
             cli_in_image=bool(trial.program and trial.program.in_image),
             cases=junit_cases(trial.evidence, trial.secrets),
-            conditions=replace(
-                runtime.conditions, harness_version=trial.program.version if trial.program else None
-            ),
+            conditions=replace(runtime.conditions, harness_version=trial.program.version)
+            if trial.program
+            else runtime.conditions,
         )
         return _redacted(keep_evidence(trial, result), trial.secrets)
 

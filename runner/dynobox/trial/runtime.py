@@ -73,11 +73,12 @@ class Shared:
         self._stack = ExitStack()
 
     def get(self, key: object, start: Callable[[], AbstractContextManager[T]]) -> T:
-        with self._locks.setdefault(key, threading.Lock()):
-            if key not in self._started:
-                self._started[key] = self._stack.enter_context(start())
-            thing: T = self._started[key]
-            return thing
+        if key not in self._started:
+            with self._locks.setdefault(key, threading.Lock()):
+                if key not in self._started:
+                    self._started[key] = self._stack.enter_context(start())
+        thing: T = self._started[key]
+        return thing
 
     def close(self) -> None:
         self._stack.close()

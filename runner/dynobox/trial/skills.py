@@ -28,6 +28,8 @@ class _Without:
 def stage_skills(trial: Context) -> None:
     own = trial.harness.skill_dirs if trial.harness else ()
     trial.variables["DYNOBOX_SKILLS_DIR"] = str(trial.dirs.work / (own or SKILL_DIRS)[0])
+    if not trial.scenario.skills:
+        return
     unshipped = Unshipped(trial.runtime.suite.root, trial.runtime.withheld, trial.warn)
     with copying():
         for written in trial.expand(trial.scenario.skills):

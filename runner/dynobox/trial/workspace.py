@@ -9,12 +9,13 @@ from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from dynobox.logs import create_file
 from dynobox.records.errors import SetupFailed
 from dynobox.records.wiring import TrialDirs
 from dynobox.store.duties import note_of
 from dynobox.trial.context import Context
 
-GIT_CONFIG = "[user]\n\tname = dynobox\n\temail = dynobox@localhost\n[init]\n\tdefaultBranch = main\n"
+GIT_CONFIG = b"[user]\n\tname = dynobox\n\temail = dynobox@localhost\n[init]\n\tdefaultBranch = main\n"
 
 
 @contextmanager
@@ -24,7 +25,7 @@ def fresh_dirs(scratch: Path, shared: Path | None = None) -> Iterator[TrialDirs]
         folders = {name: root / name for name in ("work", "home", "tmp", "logs", "private")}
         for folder in folders.values():
             folder.mkdir()
-        (folders["home"] / ".gitconfig").write_text(GIT_CONFIG)
+        create_file(f"{root}/home/.gitconfig", GIT_CONFIG)
         if shared:  # as on one machine, where tools that keep their state in TMPDIR may collide
             folders["tmp"] = shared / "tmp"
         yield TrialDirs(root, **folders, shared=shared)
@@ -48,12 +49,29 @@ def _leave_for_clean(root: Path) -> None:
 
 def remove_tree(path: Path) -> None:
     try:
-        shutil.rmtree(path)
+        _remove_folder(str(path))
     except (OSError, RecursionError):
         # Agents and package managers leave read-only folders, and trees deeper than Python can recurse.
         for argv in (["chmod", "-R", "u+rwx"], ["rm", "-rf"]):
             if not path.is_symlink() or argv[0] == "rm":
                 subprocess.run([*argv, path], stdin=subprocess.DEVNULL, capture_output=True, check=False)
+
+
+def _remove_folder(name: str, parent: int | None = None) -> None:
+    """As `shutil.rmtree`, which takes twice the system calls for a trial's folders. Follows no link."""
+    folder = os.open(name, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=parent)
+    try:
+        for item in list(os.scandir(folder)):
+            if not item.is_dir(follow_symlinks=False):
+                os.unlink(item.name, dir_fd=folder)
+                continue
+            try:
+                os.rmdir(item.name, dir_fd=folder)
+            except OSError:
+                _remove_folder(item.name, folder)
+    finally:
+        os.close(folder)
+    os.rmdir(name, dir_fd=parent)
 
 
 @contextmanager

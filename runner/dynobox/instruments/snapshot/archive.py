@@ -7,6 +7,7 @@ import stat
 import tarfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from dynobox.instruments.snapshot.listing import ListedFile, Listing
 from dynobox.logs import create_log, open_regular
@@ -20,53 +21,63 @@ MAX_DIFFED_LINES = 3000  # difflib is quadratic at worst
 HEADER_BYTES = 1536
 
 
-def write_tar(work: Path, listing: Listing, changed: Sequence[Change], target: Path) -> list[str]:
-    """Changed files go first, so that the cap costs the least telling ones. Returns what was left out."""
+class Packed(NamedTuple):
+    """What goes into the tar."""
+
+    files: list[tuple[str, ListedFile, bytes]]
+    folders: list[str]
+    left_out: list[str]
+
+
+def pack(work: Path, listing: Listing, changed: Sequence[Change]) -> Packed:
+    """Changed files go first, so that the cap costs the least telling ones."""
     touched = {change.path for change in changed}
-    left_out, room = [], MAX_TAR_BYTES
-    with create_log(target) as file, tarfile.open(fileobj=file, mode="w") as tar:
-        for path, entry in sorted(
-            listing.entries.items(), key=lambda each: (each[1].bulk, each[0] not in touched)
-        ):
-            if entry.bulk and path not in touched and ".git" not in path.split("/"):
-                left_out.append(f"{_top_folder(path)}: installed or generated files that did not change")
-            elif not (stat.S_ISREG(entry.mode) or stat.S_ISLNK(entry.mode)):
-                left_out.append(f"{path}: not a file or a link")
-            elif entry.size + HEADER_BYTES > room:
-                left_out.append(
-                    f"{_top_folder(path) if entry.bulk else path}: over the snapshot's size limit"
-                )
-            else:
-                room -= entry.size + HEADER_BYTES
-                try:
-                    _add(tar, work, path, entry)
-                except (FileNotFoundError, PermissionError):
-                    left_out.append(f"{path}: could not be read")
-        # An empty folder may be what a claim was about, and git needs some.
-        for folder in [each for each in listing.folders if "node_modules/" not in each][
-            : room // HEADER_BYTES
-        ]:
-            info = tarfile.TarInfo(folder)
-            info.type, info.mode = tarfile.DIRTYPE, 0o755
-            tar.addfile(info)
-    return list(dict.fromkeys(left_out))
+    files, left_out, room = [], [], MAX_TAR_BYTES
+    for path, entry in sorted(
+        listing.entries.items(), key=lambda each: (each[1].bulk, each[0] not in touched)
+    ):
+        if entry.bulk and path not in touched and ".git" not in path.split("/"):
+            left_out.append(f"{_top_folder(path)}: installed or generated files that did not change")
+        elif not (stat.S_ISREG(entry.mode) or stat.S_ISLNK(entry.mode)):
+            left_out.append(f"{path}: not a file or a link")
+        elif entry.size + HEADER_BYTES > room:
+            left_out.append(f"{_top_folder(path) if entry.bulk else path}: over the snapshot's size limit")
+        else:
+            room -= entry.size + HEADER_BYTES
+            try:
+                files.append((path, entry, _content(work, path, entry)))
+            except (FileNotFoundError, PermissionError):
+                left_out.append(f"{path}: could not be read")
+    # An empty folder may be what a claim was about, and git needs some.
+    folders = [each for each in listing.folders if "node_modules/" not in each][: room // HEADER_BYTES]
+    return Packed(files, folders, list(dict.fromkeys(left_out)))
 
 
 def _top_folder(path: str) -> str:
     return path.partition("/")[0] + "/"
 
 
-def _add(tar: tarfile.TarFile, work: Path, path: str, entry: ListedFile) -> None:
-    info = tarfile.TarInfo(path)
-    info.mode, info.mtime = stat.S_IMODE(entry.mode) & 0o777, entry.stamp[1] // 10**9
-    content = entry.content
-    if stat.S_ISLNK(entry.mode):
-        info.type, info.linkname, content = tarfile.SYMTYPE, os.fsdecode(content or b""), b""
-    elif content is None:
-        with open_regular(work / path) as file:
-            content = file.read(entry.size)
-    info.size = len(content)
-    tar.addfile(info, io.BytesIO(content))
+def _content(work: Path, path: str, entry: ListedFile) -> bytes:
+    if entry.content is not None:
+        return entry.content
+    with open_regular(f"{work}/{path}") as file:
+        return file.read(entry.size)
+
+
+def write_tar(packed: Packed, target: Path) -> None:
+    with create_log(target) as file, tarfile.open(fileobj=file, mode="w") as tar:
+        for path, entry, content in packed.files:
+            info = tarfile.TarInfo(path)
+            info.mode, info.mtime = stat.S_IMODE(entry.mode) & 0o777, entry.stamp[1] // 10**9
+            if stat.S_ISLNK(entry.mode):
+                info.type, info.linkname = tarfile.SYMTYPE, os.fsdecode(content)
+            else:
+                info.size = len(content)
+            tar.addfile(info, io.BytesIO(content))
+        for folder in packed.folders:
+            info = tarfile.TarInfo(folder)
+            info.type, info.mode = tarfile.DIRTYPE, 0o755
+            tar.addfile(info)
 
 
 def diff(before: Listing, after: Listing, changed: Sequence[Change], secrets: Secrets) -> str:

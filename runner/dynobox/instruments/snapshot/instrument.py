@@ -11,7 +11,7 @@ from typing import Any, Literal
 
 from dynobox.assertions.matching.paths import first_named, is_glob
 from dynobox.instruments.base import Instrument, Phase
-from dynobox.instruments.snapshot.archive import diff, write_tar
+from dynobox.instruments.snapshot.archive import Packed, diff, pack, write_tar
 from dynobox.instruments.snapshot.comparison import changes, digests
 from dynobox.instruments.snapshot.listing import Listing, scan
 from dynobox.logs import MAX_TEXT_BYTES, open_regular, write_log
@@ -65,16 +65,24 @@ class Snapshot(Instrument):
         return Recording(CHANGES, tuple(changed), before.gap or after.gap)
 
     def _keep(self, before: Listing, after: Listing, changed: Sequence[Change]) -> None:
-        """No claim is judged on these files, so a full disk costs only them."""
-        dirs = self.trial.dirs
+        """The files are read now, since verify commands and teardown may change them."""
         try:
-            left_out = write_tar(dirs.work, after, changed, dirs.logs / "workdir.tar")
-            write_log(dirs.logs / "left-out.txt", "".join(f"{line}\n" for line in left_out))
-            write_log(dirs.logs / "changes.diff", diff(before, after, changed, self.trial.secrets))
+            packed = pack(self.trial.dirs.work, after, changed)
         except OSError as error:
-            with suppress(OSError):
-                (dirs.logs / "workdir.tar").unlink()
             self.trial.warn(f"its snapshot could not be kept: {error.strerror or error}")
+        else:
+            self.trial.if_kept("snapshot", lambda: self._write(packed, before, after, changed))
+
+    def _write(self, packed: Packed, before: Listing, after: Listing, changed: Sequence[Change]) -> None:
+        logs = self.trial.dirs.logs
+        try:
+            write_tar(packed, logs / "workdir.tar")
+            write_log(logs / "left-out.txt", "".join(f"{line}\n" for line in packed.left_out))
+            write_log(logs / "changes.diff", diff(before, after, changed, self.trial.secrets))
+        except OSError:
+            with suppress(OSError):
+                (logs / "workdir.tar").unlink()
+            raise
 
 
 def _capture(work: Path, path: str) -> FileState | None:
