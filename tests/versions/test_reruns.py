@@ -5,6 +5,7 @@ import json
 import re
 import shlex
 import shutil
+from xml.etree import ElementTree
 
 import pytest
 
@@ -45,15 +46,21 @@ def place(job):
     return job["tier"], job["scenario"]["id"], harness, job["variant"], job["backend"], job["status"]
 
 
+def every_rerun(run):
+    """JUnit has one for each trial, where the terminal has one for like failures."""
+    return reruns("\n".join(ElementTree.parse(run.folder / "junit.xml").getroot().itertext()))
+
+
 def test_each_rerun_repeats_its_one_trial_on_its_release_on_a_new_machine(project, npm):
     with_acme(project, npm, SCENARIOS, TANGLED)
     first = project.run("run", "--install", env={"GITHUB_EVENT_NAME": "schedule", "GITHUB_ACTIONS": "true"})
     assert first.stdout.count("CLIs: acme 1.0.0, acme 2.0.0\n") == 1
-    printed = {tuple(each) for each in reruns(re.sub(r"(?m)^::.*", "", first.stdout))}
+    printed = {tuple(each) for each in every_rerun(first)}
     assert len(printed) == 6
-    for name in ("junit.xml", "summary.md", "report.html"):
-        text = html.unescape((first.folder / name).read_text(encoding="utf-8"))
-        assert all(shlex.join(each) in text for each in printed), name
+    page = html.unescape((first.folder / "report.html").read_text(encoding="utf-8"))
+    assert all(shlex.join(each) in page for each in printed)
+    (shown,) = reruns(re.sub(r"(?m)^::.*", "", first.stdout))
+    assert tuple(shown) in printed and reruns((first.folder / "summary.md").read_text("utf-8")) == [shown]
     assert re.search(
         r"^::error .*--harness acme@2.0.0 .*--iterations 1 --install", first.stdout, re.MULTILINE
     )
@@ -74,7 +81,7 @@ def test_a_pin_is_never_met_by_another_release(project, npm):
 
     # The registry lacks the release on PATH, and the commands still work.
     result = project.run("run", "--harness", "acme,boxed,plain", "--scenario", "first")
-    commands = reruns(result.stdout)
+    commands = every_rerun(result)
     assert {each[each.index("--harness") + 1] for each in commands} == {"acme@7.0.0", "boxed@7.0.0", "plain"}
     again = [place(job) for command in commands for job in project.run(*command).records]
     assert sorted(map(json.dumps, again)) == sorted(json.dumps(place(job)) for job in result.records)
