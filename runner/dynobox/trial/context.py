@@ -51,7 +51,7 @@ def run_secrets(runtime: Runtime) -> Secrets:
 
 
 def _secret_names(runtime: Runtime) -> set[str]:
-    keys = (key for harness in runtime.harnesses.values() for key in harness.keys)
+    keys = (key for harness in runtime.harnesses.profiles.values() for key in harness.keys)
     return runtime.shared.get(
         "secret names", lambda: nullcontext({*runtime.suite.config.secret_names, *keys})
     )

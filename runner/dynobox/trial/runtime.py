@@ -12,10 +12,11 @@ from typing import Any, Literal, TypeVar
 
 from dynobox.assertions.base import Assertion
 from dynobox.frozen import frozen
+from dynobox.harnesses.registry import Harnesses
 from dynobox.instruments.base import Instrument
 from dynobox.records.habits import Habits
 from dynobox.records.plan import Cell
-from dynobox.records.protocols import Backend, Harness
+from dynobox.records.protocols import Backend
 from dynobox.records.results import Conditions
 from dynobox.records.wiring import Program
 from dynobox.store.folder import RunFolder
@@ -87,7 +88,7 @@ class Shared:
 @dataclass(frozen=True)
 class Runtime:
     suite: Suite
-    harnesses: Mapping[str, Harness]
+    harnesses: Harnesses
     backends: Mapping[str, Backend]
     programs: Mapping[
         tuple[str, str | None], Program
@@ -106,7 +107,7 @@ class Runtime:
 
     @cached_property
     def habits(self) -> Habits:
-        return Habits.joined(each.habits for each in self.harnesses.values())
+        return Habits.joined(each.habits for each in self.harnesses.profiles.values())
 
     @cached_property
     def withheld(self) -> Withheld:
