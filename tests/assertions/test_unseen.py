@@ -49,6 +49,9 @@ def test_a_deferred_command_has_no_place_in_its_line(line):
     order = {"type": "sequence.inOrder", "steps": [called("ls"), called("pwd")]}
     assert lines(order, line) == "unanswered"
     assert lines(order, line, "pwd") == "passed"
+    as_it_ran = {**order, "steps": order["steps"][::-1]}
+    assert lines(as_it_ran, line) == "unanswered"
+    assert lines(as_it_ran, line.replace("pwd", "true"), "pwd") == "failed"
 
 
 @pytest.mark.parametrize(("code", "expected"), [(127, "unanswered"), (126, "unanswered"), (1, "passed")])

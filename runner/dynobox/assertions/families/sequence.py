@@ -21,6 +21,7 @@ from dynobox.records.results import Finding
 Step = Annotated[ToolCalled | CommandCalled, Field(discriminator="type"), BeforeValidator(kind_as_type)]
 Span = tuple[int, int]
 _UNPLACED = "the place of a mock's call among the other commands is not known"
+_DEFERRED = "a function or trap in its line may run in another order"
 
 
 @frozen
@@ -76,6 +77,10 @@ class _Timeline:
     def options(self, step: Step, position: _Position) -> Iterator[tuple[Candidate, _Position]]:
         """All that is left for the step, earliest first, each with the position after it."""
         if isinstance(step, CommandCalled):
+            for seen in self.commands[: position.command]:  # written earlier, but it may have run later
+                if seen.call == position.call and seen.command.deferred and step.counts(seen, self.evidence):
+                    candidate = step.compare(seen)
+                    yield replace(candidate, fit=candidate.fit & Fit(doubt=_DEFERRED)), position
             for index in range(position.command, len(self.commands)):
                 seen, (start, end) = self.commands[index], self.spans[index]
                 here = position.within(seen.call)
@@ -105,7 +110,7 @@ class _Timeline:
         if last and (last.adrift or (last.call == seen.call and not (last.placed and seen.placed))):
             return Fit(doubt=_UNPLACED)
         if last and last.call == seen.call and (last.command.deferred or seen.command.deferred):
-            return Fit(doubt="a function or trap in its line may run in another order")
+            return Fit(doubt=_DEFERRED)
         return Fit()
 
     def follow(self, *, allow_doubt: bool) -> tuple[list[Candidate], _Position]:
