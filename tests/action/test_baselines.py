@@ -218,6 +218,16 @@ def test_a_folder_called_auto_is_still_a_baseline(repository):
     assert (job["verdict"], "recall" in job) == ("passed", False)
 
 
+def test_the_history_is_dated_by_each_runs_start_and_knows_a_partial_one(repository):
+    repository.tiers(t="", u="")
+    job = repository.start().job(**AUTO)
+    (started,) = json.loads(Path(job["run-dir"], "attempt.json").read_text())["started"]
+    assert state.read_state(Path(job["state-path"])).history[-1].at == datetime.fromisoformat(started)
+    repository.tiers(t="", u=", events: [schedule]")
+    page = Path(repository.start().job(**AUTO)["dashboard-path"], "index.html").read_text()
+    assert "is partial (without the tier u)" in page and "<b>100% (2/2)</b>" in page
+
+
 def test_the_history_holds_no_secret(repository, monkeypatch):
     monkeypatch.setenv("SERVICE_API_KEY", secret := "s3cr3t-0f-the-service")
     scenario = {"name": f"uses {secret}", "setup": [f"echo {secret}; false"], "run": "true"}

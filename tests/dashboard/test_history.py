@@ -107,19 +107,24 @@ def test_trials_that_were_not_seen_leave_the_headline_alone(rest):
 
 
 def test_a_target_whose_file_does_not_load_loses_its_figure(suite):
+    both = {"guard", "notes"}
+    cases = [
+        ("notes/x.dyno.yaml", [], {"notes"}),
+        ("b/bad.dyno.yaml", [], {"guard"}),
+        ("b/bad.dyno.yaml", ["b/bad.dyno.yaml"], {"guard"}),
+        ("b/bad.dyno.yaml", ["--scenario", "note"], {"guard"}),
+        ("dynobox.yaml", [], both),
+    ]
     dynobox("run", "--out", "runs/sound")
-    for number, (file, broken) in enumerate(
-        [
-            ("notes/x.dyno.yaml", {"notes"}),
-            ("b/bad.dyno.yaml", {"guard"}),
-            ("dynobox.yaml", {"guard", "notes"}),
-        ]
-    ):
+    dynobox("run", "--shard", "1/4", "--out", "runs/shard")
+    for file, flags, broken in cases:
         sound = (suite.path / file).read_bytes()
         suite.write({file: "scenarios: ["})
-        dynobox("run", "--out", f"runs/{number}")
+        dynobox("run", *flags, "--out", "runs/broken")
         assert {name for name, words in headlines(history()).items() if words == "did not load"} == broken
         suite.write({file: sound})
+    dynobox("run", "--out", "runs/mended")
+    assert headlines(history()) == {"guard": "66.6% (2/3)", "notes": "100% (1/1)"}
 
 
 def test_shards_are_one_run_which_is_partial_until_all_are_there(suite):

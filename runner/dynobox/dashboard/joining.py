@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from datetime import timedelta
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from dynobox.dashboard.summary import MAX_REASONS, SavedCell, SavedRun, SavedTarget
 from dynobox.records.results import grouped
@@ -109,9 +109,10 @@ def _added(parts: Sequence[Counted]) -> Counted:
     """Counts are summed. A mark or a cause holds if any shard has it, and a failure's cause comes first."""
     parts = sorted(parts, key=lambda each: not each.failed)
     values = {name: [getattr(each, name) for each in parts] for name in type(parts[0]).model_fields}
-    return parts[0].model_copy(
-        update={
-            name: sum(own) if name in _SUMMED else next(filter(None, own), own[0])
-            for name, own in values.items()
-        }
-    )
+    return parts[0].model_copy(update={name: _sum(name, own) for name, own in values.items()})
+
+
+def _sum(name: str, values: Sequence[Any]) -> object:
+    if name == "files":
+        return tuple(sorted({each for own in values for each in own}))
+    return sum(values) if name in _SUMMED else next(filter(None, values), values[0])

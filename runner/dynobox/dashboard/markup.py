@@ -23,6 +23,7 @@ circle.partial{fill:var(--bg);stroke:var(--warn);stroke-width:2}
 svg text.gap{fill:var(--warn);font-weight:700}
 table{border-collapse:collapse;width:100%;margin:.75rem 0}tr{border-bottom:1px solid var(--rule)}
 th,td{text-align:left;vertical-align:top;padding:.3rem .9rem .3rem 0;min-width:7.5em}
+td a{white-space:nowrap}
 @media(max-width:58rem){body{padding:.5rem 1rem 2rem}thead{position:absolute;clip-path:inset(50%)}
 table,tbody{display:block}tr{display:flex;flex-wrap:wrap;gap:0 1rem;padding:.45rem 0}
 th,td{padding:0;min-width:0}td:empty{display:none}td:first-child{font-weight:600}

@@ -55,6 +55,7 @@ class SavedTarget(Part):
     stopped: bool = False  # some of its trials are of a tier that stopped early
     unaffected: Count = 0  # of the skipped, those that --changed left out
     partial: Text = ""  # why the run saw only a part of it, where no count tells
+    files: tuple[Key, ...] = ()  # of its scenarios, to know whose file it is that no longer loads
 
 
 class SavedCell(Part):
@@ -212,6 +213,7 @@ def _target(name: str, results: Results, stopped: Collection[str], parts: Mappin
         unaffected=sum(each.unaffected and each.cell.rated for each in results),
         stopped=any(each.cell.tier in stopped for each in results),
         partial=parts.get(name, ""),
+        files=tuple(map(key_of, sorted({each.cell.scenario.source.file for each in results})[:MAX_PATHS])),
     )
 
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import PurePosixPath
 
-from dynobox.dashboard.summary import SavedCell, SavedRun, SavedTarget, Scope
+from dynobox.dashboard.summary import SavedCell, SavedRun, SavedTarget, Scope, key_of
 from dynobox.frozen import frozen
 from dynobox.records.results import grouped
 from dynobox.report.stops import LABEL
@@ -30,15 +30,19 @@ def trends(runs: Sequence[SavedRun]) -> dict[str, list[Point]]:
     results: dict[tuple[str, str, str], bool] = {}
     whole: dict[str, tuple[SavedRun, Cells]] = {}
     loaded: dict[Scope | None, dict[str, Cells]] = {}  # what the last sound run of each scope had
+    owners: dict[str, list[str]] = {}  # the targets that each file last had
     for run in (each for each in runs if not each.partial):  # its cells are no sample of the suite
         flaky = grouped(_flaky(run, results), lambda each: each.target)
         own = grouped(run.cells, lambda each: each.target)
         cells = {x.name: frozenset((y.scenario, y.column) for y in own.get(x.name, ())) for x in run.targets}
         unloaded: Collection[str] = ()
-        if files := [PurePosixPath(found[1]) for found in map(_PROBLEM.match, run.reasons) if found]:
-            unloaded = _unloaded(files, cells, _expected(run, loaded, whole), points)
-        else:
+        if files := [found[1] for found in map(_PROBLEM.match, run.reasons) if found]:
+            named = {name for file in files for name in _owners(file, run, owners)} & {*points, *cells}
+            unloaded = _unloaded(named, cells, _expected(run, loaded, whole))
+        elif not shards_in(run):
             loaded[run.scope] = cells
+        pairs = grouped(((file, x.name) for x in run.targets for file in x.files), lambda each: each[0])
+        owners |= {file: [name for _, name in own] for file, own in pairs.items()}
         targets = {name: _nothing(name) for name in unloaded} | {each.name: each for each in run.targets}
         for name, totals in targets.items():
             why = UNLOADED if name in unloaded else _own_reason(run, totals)
@@ -92,7 +96,7 @@ def _expected(
     run: SavedRun, loaded: dict[Scope | None, dict[str, Cells]], whole: dict[str, tuple[SavedRun, Cells]]
 ) -> dict[str, Cells]:
     """What it would have had if every file had loaded, as far as earlier runs tell."""
-    if run.shard is not None and shards_in(run):
+    if shards_in(run):
         return {}
     if run.scope in loaded:
         return loaded[run.scope]
@@ -105,16 +109,16 @@ def _expected(
     }
 
 
-def _unloaded(
-    files: Sequence[PurePosixPath],
-    cells: dict[str, Cells],
-    expected: dict[str, Cells],
-    known: Collection[str],
-) -> set[str]:
-    """A broken file names no target. Suspect its folder's name, one that lost cells, or else a new one."""
-    by_folder = {file.parent.name for file in files} & {*known, *cells}
+def _owners(file: str, run: SavedRun, owners: dict[str, list[str]]) -> list[str]:
+    """A broken file names no target. It had some before, or else it has its folder's name."""
+    root = run.scope.paths[0] if run.scope and run.scope.paths else ""
+    return owners.get(key_of(file)) or [PurePosixPath(root, file).parent.name]
+
+
+def _unloaded(named: set[str], cells: dict[str, Cells], expected: dict[str, Cells]) -> set[str]:
+    """Also those that lost cells. With none named, any that cannot be compared is suspect."""
     short = {name for name, before in expected.items() if not before <= cells.get(name, frozenset())}
-    return by_folder | short | (set() if by_folder else cells.keys() - expected.keys())
+    return named | short | (set() if named else cells.keys() - expected.keys())
 
 
 def _nothing(name: str) -> SavedTarget:
