@@ -10,7 +10,7 @@ import pytest
 from jsonschema import Draft202012Validator
 
 from dynobox.engine.extensions import load_suite
-from tests.docs.pages import blocks
+from tests.docs.pages import PAGES, blocks
 
 ACME = """#!/usr/bin/env python3
 import json, os, subprocess, sys, urllib.request
@@ -58,9 +58,8 @@ version = "1"
 
 
 def example(containing):
-    (text,) = [
-        each.text for each in blocks() if each.place.startswith("extending") and containing in each.text
-    ]
+    (page,) = (each for each in PAGES if each.name == "extending.md")
+    (text,) = [each.text for each in blocks(page) if containing in each.text]
     assert set(re.findall(r"^(?:from|import) (dynobox\S*)", text, re.MULTILINE)) <= {"dynobox.api"}
     return text
 
