@@ -1,7 +1,9 @@
 """Large plans, and trials with many claims or calls."""
 
+import itertools
 import json
 import random
+import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
@@ -9,8 +11,13 @@ from contextlib import closing
 from pathlib import Path
 
 from benchmarks.measure import DYNOBOX, SAMPLES, Row, Sample, interleaved, timed
+from dynobox.assertions.families.command import CommandCalled
+from dynobox.assertions.findings import settle
 from dynobox.engine.planning import prepare
 from dynobox.plan.shards import cell_key, sharded
+from dynobox.records.channels import TOOLS
+from dynobox.records.events import ToolCall
+from dynobox.records.evidence import Evidence, Recording
 from dynobox.records.plan import Filters
 from dynobox.records.results import Claim, Finding, TrialResult
 from dynobox.records.status import ClaimStatus, Status
@@ -113,11 +120,17 @@ def claims(folder: Path) -> Iterator[Row]:
 
 
 def calls(folder: Path) -> Iterator[Row]:
-    def made(count: int) -> Callable[[], Sample]:
-        script = [{"shell": f"echo {n} | cat > /dev/null && test -d ."} for n in range(count)]
-        wanted = [{"type": "command.called", "executable": f"tool{n}"} for n in range(50)]
-        scenario = {"prompt": "Go.", "harnesses": ["playback"], "script": script, "assertions": wanted}
-        return _trial(folder / str(count), {**scenario, "timeout": 600})
+    """Only the judging: in a run, each request to the model would repeat all the calls before it."""
+    wanted = [CommandCalled(type="command.called", executable=f"tool{n}") for n in range(50)]
+    numbers = itertools.count()  # no sample has the lines of another
 
-    work = "50 failing `command.called` claims on 2,000 different shell calls"
-    yield _tenfold(work, "200 calls", made(2000), made(200))
+    def judged(count: int) -> Sample:
+        lines = (f"echo {next(numbers)} | cat > /dev/null && test -d ." for _ in range(count))
+        made = tuple(ToolCall(line, "shell", "Bash", command=line) for line in lines)
+        evidence = Evidence([Recording(TOOLS, made)])
+        wall, cpu = time.perf_counter(), time.process_time()
+        assert all(settle(each, evidence).status is ClaimStatus.FAILED for each in wanted)
+        return Sample(time.perf_counter() - wall, time.process_time() - cpu)
+
+    work = "judging 50 failing `command.called` claims on 2,000 different shell calls"
+    yield _tenfold(work, "200 calls", lambda: judged(2000), lambda: judged(200))
