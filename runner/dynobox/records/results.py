@@ -29,6 +29,7 @@ DEBUG_LOGS = {
     "cliMocks": "dynobox-cli-mocks.json",
     "stderr": "dynobox-stderr.log",
 }
+_FULL_SCORE = Fraction(1)  # most trials have it, and fractions are slow to divide
 _BY_PROVIDER = re.compile(
     r"(the persona gave no reply \d+: )?the provider (kept failing|refused the request), so "
 )
@@ -203,7 +204,9 @@ class TrialResult:
     def score(self) -> Fraction | None:
         passed = sum(claim.planned.weight for claim in self.claims if claim.passed)
         declared = sum(claim.planned.weight for claim in self.claims)
-        return Fraction(passed) / Fraction(declared) if self.status.judged and declared else None
+        if not (self.status.judged and declared):
+            return None
+        return _FULL_SCORE if passed == declared else Fraction(passed) / Fraction(declared)
 
 
 @frozen

@@ -38,10 +38,11 @@ def decode(kind: type[T], value: Any) -> T:
 def encode_without(record: Any, *names: str) -> dict[str, Any]:
     """For a record some of whose fields are stored in another shape."""
     kind: type = type(record)
-    stored = {key: encode(getattr(record, name)) for name, key in _keys(kind) if name not in names}
-    for name, key, default in _sparse(kind):
-        if getattr(record, name) == default:
-            stored.pop(key, None)
+    stored = {}
+    for name, key, omitted in _stored(kind, names):
+        value = getattr(record, name)
+        if omitted is dataclasses.MISSING or value != omitted:
+            stored[key] = value if type(value) in _PLAIN else encode(value)
     return stored
 
 
@@ -68,9 +69,13 @@ def _keys(kind: Any) -> tuple[tuple[str, str], ...]:
 
 
 @cache
-def _sparse(kind: Any) -> tuple[tuple[str, str, Any], ...]:
-    marked = (field for field in dataclasses.fields(kind) if field.metadata == SPARSE)
-    return tuple((field.name, _camel(field.name), field.default) for field in marked)
+def _stored(kind: Any, without: tuple[str, ...]) -> tuple[tuple[str, str, Any], ...]:
+    """Each field's name and key, and the value with which it is left out, if there is one."""
+    return tuple(
+        (field.name, _camel(field.name), field.default if field.metadata == SPARSE else dataclasses.MISSING)
+        for field in dataclasses.fields(kind)
+        if field.name not in without
+    )
 
 
 def _camel(name: str) -> str:
