@@ -1,6 +1,5 @@
 """Which targets a plan sees only a part of."""
 
-import os
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -47,6 +46,6 @@ def _by_path(suite: Suite, config: Path | None) -> Iterator[str]:
     named = suite.config_file and any(folder.name != target for folder, target in written)
     further = bool(named) and not loaded.issuperset(discover(suite.directory, config).files)
     for folder, target in written:
-        beside = (folder / name for name in os.listdir(folder) if is_scenario_file(name))
+        beside = (file for file in folder.glob("*") if is_scenario_file(file.name))
         if (further and folder.name != target) or not loaded.issuperset(beside):
             yield target
