@@ -10,8 +10,8 @@ from dynobox.records.results import Outcome, TrialResult
 from dynobox.records.status import Status, Verdict
 from dynobox.report import changes, comparisons, digest, leniency, outages, stops, things
 from dynobox.report.explain import case_name, located, place, rerun
-from dynobox.report.page.standing import Standings
 from dynobox.report.page.timelines import timelines
+from dynobox.report.standing import Standings
 from dynobox.report.upload import Upload
 from dynobox.text import clip, counted, inert, one_line
 
