@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from dynobox.check.projects import places_of
 from dynobox.check.scenarios import Joined
 from dynobox.check.search import Search, search
 from dynobox.check.selection import fits
@@ -15,7 +14,6 @@ from dynobox.suite.keys.check import Made
 from dynobox.suite.keys.config import Tier
 from dynobox.suite.keys.scenario import Scenario
 from dynobox.suite.load import CHECK_TIER, Suite
-from dynobox.suite.plugins import manifests
 from dynobox.suite.reading.review import Review
 from dynobox.suite.skills import SKILL_FILE
 
@@ -90,13 +88,11 @@ def _stale(found: Search) -> Iterator[Problem]:
 
 
 def _nothing(found: Search, globs: Sequence[str], tier: Source) -> Problem:
-    able = [each for each in found.harnesses.values() if each.shipping]
-    places = ", ".join(dict.fromkeys(glob for each in able for glob in places_of(each)))
-    formats = (each for own in found.suite.vocabulary.plugin_formats.values() for each in own)
     narrowed = f" that matches {', '.join(globs)}" if globs else ""
     return Problem(
         tier if tier.file else Source(str(found.path)),
-        f"nothing to check was found in {found.path}{narrowed}. In each folder but those of tests, examples, "
-        f"ignored files and `check.exclude`, dynobox looked for a {SKILL_FILE}; "
-        f"for a plugin's {manifests(formats)}; and for a project's {places}",
+        f"nothing to check was found in {found.path}{narrowed}\n"
+        f"dynobox looked for a {SKILL_FILE}, a plugin's manifest, and project files such as AGENTS.md.\n"
+        "It leaves out tests, examples, ignored files and `check.exclude`.\n"
+        "Name the folder that holds yours: dynobox check PATH",
     )
