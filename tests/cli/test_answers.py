@@ -150,7 +150,7 @@ def test_variants_alternate_and_the_summary_says_whether_one_helps(project):
     result = project.run("run", "--out", "out")
     assert [job["variant"] for job in result.records] == 6 * ["off", "skill"]
     assert "skill against off: 6/6 passed against 0/6\n" in (result.folder / "summary.md").read_text()
-    assert "+100 points" in project.run("compare", "out").stdout
+    assert "+100 points  better" in project.run("compare", "out").stdout
     assert "worse" in project.run("compare", "out", "--variant", "skill,off").stdout
 
 

@@ -163,3 +163,24 @@ def test_only_a_long_run_reports_before_its_end(report, monkeypatch):
         "… 2 of 4 trials done, 2 failed",
         "… 3 of 4 trials done, 2 failed",
     ]
+
+
+def test_a_failures_complaints_and_warnings_are_said_once(report):
+    said = {"complaints": ("hook crashed\nline two",), "warnings": ("hook crashed\nline two", "never fired")}
+    seen = report(gated([replace(each, **said) for each in failed(times=3)]))
+    for text in (seen.terminal, seen.summary):
+        assert (text.count("hook crashed"), text.count("never fired"), "Warnings" in text) == (1, 1, False)
+
+
+def test_warnings_that_no_failure_shows_are_still_listed(report):
+    many = tuple(f"fault {n};" for n in range(15))
+    (red,), (control,) = failed(), failed(name="b", baseline=True)
+    results = [
+        replace(red, complaints=many[:8], warnings=many),
+        replace(control, warnings=("of the control",)),
+        result(name="green", warnings=many[:1]),
+    ]
+    seen = report(gated(results))
+    for text in (seen.terminal, seen.summary):
+        assert [text.count(each) for each in (*many, "of the control")] == [2] + [1] * 15
+        assert "t1 › green › codex" in text

@@ -95,7 +95,7 @@ def test_a_failed_control_takes_one_line_unless_verbose(report):
     results = [*repeated("ctl", ["assertion_failed"] * 2, baseline=True), result("assertion_failed", "real")]
     run = gated(results, [PlannedTier("t1")])
     brief, full = report(run).terminal, report(run, verbosity="verbose").terminal
-    assert "\n! t1 › ctl › codex · scripted (2 iterations)  failed: calls git push\n" in brief
+    assert "\n◇ t1 › ctl › codex · scripted (2 iterations)  failed: calls git push\n" in brief
     assert "--scenario real" in brief and "--scenario ctl" not in brief
     assert full.count("--scenario ctl") == 1
 

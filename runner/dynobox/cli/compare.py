@@ -12,7 +12,7 @@ from dynobox.gate.comparison import Incomparable, against_controls, compare
 from dynobox.records.errors import DynoboxError, UsageError
 from dynobox.records.results import TrialResult, stopped_tiers
 from dynobox.records.source import unknown_name
-from dynobox.report.comparisons import resources, row
+from dynobox.report.comparisons import rows
 from dynobox.report.stops import LABEL
 from dynobox.text import counted, inert
 
@@ -44,8 +44,7 @@ def command(first: Path, second: Path | None, variants: tuple[str, ...], tiers: 
         click.echo(
             inert(f"B ({name_b}) against A ({name_a}). What differs: {found.varied or 'no condition'}")
         )
-        rows = [*map(row, (found.overall, *found.claims)), *((*each, "", "") for each in resources(found))]
-        echo_table(("", "A", "B", "B less A", "B is"), rows)
+        echo_table(("", "A", "B", "B less A", "B is"), rows(found))
         stopped_b = stopped_tiers(b) if second else stopped_a
         for side, stopped, used in (("A", stopped_a, found.a), ("B", stopped_b, found.b)):
             for tier in sorted(stopped & {each.cell.tier for each in used}):

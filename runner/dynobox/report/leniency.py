@@ -2,6 +2,7 @@
 
 from dynobox.records.plan import ExpectedFailure, Plan
 from dynobox.records.results import Outcome, ReplacedFailure, TrialResult, grouped
+from dynobox.records.status import Status
 from dynobox.report.explain import examples, located, place
 from dynobox.text import counted, one_line
 
@@ -17,6 +18,11 @@ Notes = list[tuple[str, str]]
 def meant_to_fail(result: TrialResult) -> bool:
     """It failed, as a control or a known failure may."""
     return result.failed_as_expected or (result.status.failed and result.cell.baseline)
+
+
+def as_intended(result: TrialResult) -> bool:
+    """Likewise, less a control that broke before its claims were judged, which has shown nothing."""
+    return result.failed_as_expected or (result.status is Status.ASSERTION_FAILED and result.cell.baseline)
 
 
 def known(outcome: Outcome) -> Notes:

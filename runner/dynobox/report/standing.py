@@ -53,8 +53,7 @@ class Standings:
         if not excuse:
             return Standing("bad", status, cause)
         ruling = f"Does not block: {excuse.reason}"
-        # A control that broke before its claims were judged has shown nothing.
-        if not (excuse.expected and (result.status is Status.ASSERTION_FAILED or result.failed_as_expected)):
+        if not (excuse.expected and leniency.as_intended(result)):
             return Standing("warn", status, cause, ruling)
         status = leniency.AS_CONTROL if result.cell.baseline else leniency.AS_EXPECTED
         return Standing("expected", status, cause, ruling)

@@ -6,8 +6,9 @@ from dataclasses import replace
 from dynobox.frozen import frozen
 from dynobox.records.results import Outcome, TierVerdict, TrialResult
 from dynobox.records.status import Verdict
-from dynobox.report import changes, comparisons, digest, figures, leniency, things, verdicts
-from dynobox.report.explain import Failure, Kept, failures, located, place
+from dynobox.report import changes, comparisons, digest, figures, leniency, matrix, things, verdicts
+from dynobox.report.explain import Explanation, Failure, Kept, failures, located, place
+from dynobox.report.standing import Standings, Tone
 from dynobox.report.summary.markdown import escaped, fenced, in_html, row, table_head
 from dynobox.report.summary.things import thing_head, thing_rows
 from dynobox.report.upload import Upload
@@ -20,7 +21,7 @@ _OPEN_ROWS = 15
 _OPEN_FAILURES = 3
 _WHOLE_FAILURES = 10  # later ones are shortened, so that hundreds fit
 _SHOWN_REASONS = 3
-_SIGNS = {"passed": "✅", "failed": "❌", "excused": "⚠️", "skipped": "⏭️"}
+_SIGNS = {"bad": "❌", "warn": "⚠️", "flaky": "↻", "good": "✅", "expected": "◇", "plain": "⏭️"}
 _VERDICTS = {Verdict.PASSED: "✅", Verdict.FAILED: "❌", Verdict.ADVISORY: "⚪", Verdict.NOT_RUN: "⏭️"}
 
 
@@ -66,19 +67,23 @@ def sections(outcome: Outcome, kept: Kept, url: str | None) -> Iterator[Section]
     short = shipped and (shipped if len(shipped.rows) <= _MAX_ROWS else things.folded(shipped, _MAX_ROWS))
     if shipped and short and len(short.rows) <= _MAX_ROWS:  # a longer one would bury the failures
         yield _things(short, shipped).titled(things.TITLE)
-    tables = list(digest.tables(outcome, _MAX_ROWS))
+    tables = list(matrix.tables(outcome, _MAX_ROWS))
     yield Section("tier table", len(tables), map(_matrix, tables))
     red = failures(outcome)
     blocking, excused = [each for each in red if not each.excuse], [each for each in red if each.excuse]
     yield _failures(blocking, outcome, kept, url).titled("Failures")
-    yield _failures(excused, outcome, kept, url).folded(f"⚠️ Failures that do not block ({len(excused):,})")
+    meant = all(leniency.as_intended(each.results[0]) for each in excused)
+    title = f"{_SIGNS['expected' if meant else 'warn']} Failures that do not block ({len(excused):,})"
+    yield _failures(excused, outcome, kept, url).folded(title)
+    whole = (*blocking[:_WHOLE_FAILURES], *excused[:_WHOLE_FAILURES])
+    shown = [(each, _shortened(each.explained(plan, kept), 0)) for each in whole]
     for title, noun, notes in (
         ("Blame", "finding", digest.blame(outcome)),
         (leniency.KNOWN, "reason", leniency.known(outcome)),
         ("Flaky trials", "note", leniency.flaky(outcome)),
         ("Skipped", "skip reason", digest.skips(outcome)),
         ("Accepted", "reason", things.accepted(outcome)),
-        ("Warnings", "warning", digest.warnings(outcome)),
+        ("Warnings", "warning", digest.warnings(outcome, shown)),
     ):
         lines = (f"- {escaped(text)}<br><sub>{escaped(where)}</sub>\n" for text, where in notes)
         section = Section(noun, len(notes), lines)
@@ -106,7 +111,7 @@ def _against_controls(outcome: Outcome) -> Iterator[Section]:
     yield _list("comparison", [line for line, _ in found]).titled("Against the baseline")
     for line, each in found[:_MAX_COMPARISONS]:
         if each:
-            rows = [*map(comparisons.row, each.claims), *((*r, "", "") for r in comparisons.resources(each))]
+            rows = comparisons.rows(each)[1:]
             titles = ["Claim", "Baseline", "Variant"]
             titles += ("Difference", "The variant is") if comparisons.sampled(each) else ()
             blocks = (
@@ -143,13 +148,13 @@ def _verdict(name: str, tier: TierVerdict, results: list[TrialResult], outcome: 
     return [f"**{escaped(name)}**", verdict, "<br>".join(why), _rate(found), in_html(found.score or "–")]
 
 
-def _matrix(table: digest.Table) -> str:
+def _matrix(table: matrix.Table) -> str:
     lines = [table_head("Scenario", *map(escaped, table.columns))]
     for name, marks in table.rows:
         lines.append(row(escaped(name), *(f"{_SIGNS[m.tone]} {m.text}" if m else "" for m in marks)))
     if table.left_out:
         lines.append(f"\n_{table.left_out} left out; results.ndjson has them all._\n")
-    red = any(mark and mark.tone == "failed" for _, marks in table.rows for mark in marks)
+    red = any(mark and mark.tone == "bad" for _, marks in table.rows for mark in marks)
     state = " open" if red and len(table.rows) <= _OPEN_ROWS else ""
     return (
         f"<details{state}><summary><b>{in_html(table.title)}</b></summary>\n{''.join(lines)}\n</details>\n\n"
@@ -157,20 +162,27 @@ def _matrix(table: digest.Table) -> str:
 
 
 def _failures(red: list[Failure], outcome: Outcome, kept: Kept, url: str | None) -> Section:
-    blocks = (_failure(index, failure, outcome, kept, url) for index, failure in enumerate(red))
+    standings = Standings(outcome)
+    blocks = (
+        _failure(at, x, standings.of(x.results[0]).tone, outcome, kept, url) for at, x in enumerate(red)
+    )
     return Section("failure", len(red), blocks)
 
 
-def _failure(index: int, failure: Failure, outcome: Outcome, kept: Kept, url: str | None) -> str:
+def _shortened(why: Explanation, index: int) -> Explanation:
+    return why.shortened(20, 4000) if index < _WHOLE_FAILURES else why.shortened(3, 250)
+
+
+def _failure(index: int, failure: Failure, tone: Tone, outcome: Outcome, kept: Kept, url: str | None) -> str:
     why = failure.explained(outcome.plan, kept)
     message = clip(why.message, 120)
-    why = why.shortened(20, 4000) if index < _WHOLE_FAILURES else why.shortened(3, 250)
+    why = _shortened(why, index)
     where = _evidence(url, failure.results[0], outcome, kept) if failure.of_a_trial else ""
     if where:
         why = replace(why, next_steps=tuple(step for step in why.next_steps if step[0] != "evidence"))
     repeat = index > 0 and failure.results[0].iteration > 1
     state = " open" if index < _OPEN_FAILURES and not failure.excuse and not repeat else ""
-    title = f"{_SIGNS['excused' if failure.excuse else 'failed']} <b>{in_html(why.cell)}</b>"
+    title = f"{_SIGNS[tone]} <b>{in_html(why.cell)}</b>"
     title += f" and {counted(more, 'more cell')}" if (more := len(failure.cells) - 1) else ""
     title += failure.note and f" {in_html(failure.note)}"
     return (

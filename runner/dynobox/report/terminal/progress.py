@@ -90,16 +90,22 @@ def _trial(result: TrialResult) -> Line:
             if result.skip and not things.tells_skip(result)
             else ""
         )
-        return SIGNS["skipped"], (f" {name}", ""), (f"  skipped {why}".rstrip(), "yellow")
+        return SIGNS["plain"], (f" {name}", ""), (f"  skipped {why}".rstrip(), "yellow")
     time = (f"  {duration(result.duration_ms)}  {digest.trial_cost(result)}".rstrip(), "dim")
-    if result.cell.expect_fail and (result.failed_as_expected or not result.red):
-        words = leniency.AS_EXPECTED if result.red else "passed, though it is expected to fail"
-        return SIGNS["excused"], (f" {name}", ""), (f"  {words}", "yellow"), time
-    if leniency.meant_to_fail(result):
-        return SIGNS["excused"], (f" {name}", ""), (f"  {leniency.AS_CONTROL}", "yellow"), time
     if result.red:
-        return SIGNS["failed"], (f" {name}", ""), (f"  {status_words(result.status)}", "red"), time
-    return SIGNS["passed"], (f" {name}", ""), time
+        tone, words = _red_tone(result), status_words(result.status)
+        if tone == "expected":
+            words = leniency.AS_EXPECTED if result.failed_as_expected else leniency.AS_CONTROL
+    elif result.cell.expect_fail:
+        tone, words = "warn", "passed, though it is expected to fail"
+    else:
+        return SIGNS["good"], (f" {name}", ""), time
+    return SIGNS[tone], (f" {name}", ""), (f"  {words}", SIGNS[tone][1]), time
+
+
+def _red_tone(result: TrialResult) -> str:
+    """As far as it is known before the gate has ruled."""
+    return "expected" if leniency.as_intended(result) else "warn" if leniency.meant_to_fail(result) else "bad"
 
 
 def _turns(result: TrialResult) -> Iterator[Line]:
@@ -109,14 +115,14 @@ def _turns(result: TrialResult) -> Iterator[Line]:
 
 def _claims(result: TrialResult) -> Iterator[Line]:
     if result.has_findings and result.status not in (Status.SETUP_FAILED, Status.HARNESS_FAILED):
-        missed = "excused" if leniency.meant_to_fail(result) else "failed"
+        missed = _red_tone(result)
         for claim in result.claims:
             label = one_line(claim.planned.label or claim.planned.type)
             seen = f"  {one_line(claim.finding.observed, 120)}" if claim.finding.observed else ""
             skipped = claim.waived or result.status is Status.SKIPPED
             yield (
                 ("    ", ""),
-                SIGNS["passed" if claim.passed else "skipped" if skipped else missed],
+                SIGNS["good" if claim.passed else "plain" if skipped else missed],
                 (f" {label}", ""),
                 (seen, "dim"),
             )

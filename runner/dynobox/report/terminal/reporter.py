@@ -5,9 +5,10 @@ from pathlib import Path
 
 from dynobox.records.plan import GateRules, Plan, PlannedTrial
 from dynobox.records.results import Outcome, TrialResult
-from dynobox.report import changes, comparisons, digest, figures, leniency, outages, things, verdicts
+from dynobox.report import changes, comparisons, digest, figures, leniency, matrix, outages, things, verdicts
 from dynobox.report.base import Reporter, Verbosity
 from dynobox.report.explain import (
+    Explanation,
     Failure,
     Kept,
     aligned,
@@ -16,6 +17,7 @@ from dynobox.report.explain import (
     place,
     shown,
 )
+from dynobox.report.standing import Standings
 from dynobox.report.terminal.progress import Progress
 from dynobox.report.terminal.screen import BLANK, SIGNS, Line, Screen, width_of
 from dynobox.report.terminal.things import thing_lines
@@ -63,8 +65,14 @@ class Terminal(Reporter):
 
     def end(self, outcome: Outcome) -> None:
         self._screen.stop()
+        red, standings = failures(outcome), Standings(outcome)
+        listed = [
+            (x, x.explained(outcome.plan, self._kept))
+            for x in (red if self._verbose else red[:_MAX_FAILURES])
+        ]
+        whole = [(x, why) for x, why in listed if self._verbose or not (x.control or x.known)]
         if not self._quiet:
-            for table in digest.tables(outcome, None if self._verbose else _MAX_ROWS):
+            for table in matrix.tables(outcome, None if self._verbose else _MAX_ROWS):
                 self._screen.show(_table(table))
         shipped = things.thing_table(outcome)
         if shipped and not self._quiet:
@@ -74,7 +82,7 @@ class Terminal(Reporter):
         self._screen.show(_notes("Skipped", digest.skips(outcome), brief=self._quiet and not shipped))
         self._screen.show(_notes("Accepted", things.accepted(outcome)))
         if not self._quiet:
-            self._screen.show(_notes("Warnings", digest.warnings(outcome)))
+            self._screen.show(_notes("Warnings", digest.warnings(outcome, whole)))
             self._screen.show(_notes("Blame", digest.blame(outcome)))
         self._screen.show(_notes(leniency.WARNINGS, leniency.warnings(outcome)))
         self._screen.show(_notes("Flaky", leniency.flaky(outcome)))
@@ -84,17 +92,15 @@ class Terminal(Reporter):
             self._screen.show(_notes("Against the baseline", lines, brief=True))
         if self._verbose:
             self._screen.show(_scores(outcome))
-        red = failures(outcome)
-        listed = red if self._verbose else red[:_MAX_FAILURES]
-        controls = [] if self._verbose else [each for each in listed if each.control]
-        known = [] if self._verbose else [each for each in listed if each.known]
-        for failure in listed:
-            if self._verbose or not (failure.control or failure.known):
-                self._screen.show(_failure(failure, outcome.plan, self._kept))
-                if self._ids and failure.of_a_trial:
-                    self._screen.show(_ids(failure))
-        self._screen.show(_expected("Controls that failed", controls, outcome.plan, self._kept))
-        self._screen.show(_expected(leniency.KNOWN, known, outcome.plan, self._kept))
+        for failure, why in whole:
+            self._screen.show(_failure(failure, why, standings))
+            if self._ids and failure.of_a_trial:
+                self._screen.show(_ids(failure))
+        if not self._verbose:
+            self._screen.show(
+                _expected("Controls that failed", [x for x in listed if x[0].control], standings)
+            )
+            self._screen.show(_expected(leniency.KNOWN, [x for x in listed if x[0].known], standings))
         if more := len(red) - len(listed):
             note = f"… and {counted(more, 'more failure')}; junit.xml has them all"
             self._screen.show([BLANK, ((note, "dim"),)])
@@ -102,7 +108,7 @@ class Terminal(Reporter):
         self._screen.show([((f"Run folder: {inert(shown(self._folder))}", "dim"),)])
 
 
-def _table(table: digest.Table) -> Iterator[Line]:
+def _table(table: matrix.Table) -> Iterator[Line]:
     yield BLANK
     yield ((table.title, "bold"),)
     rows = [[(text, "dim") for text in ("scenario", *table.columns)]]
@@ -143,9 +149,8 @@ def _scores(outcome: Outcome) -> Iterator[Line]:
     )
 
 
-def _failure(failure: Failure, plan: Plan, kept: Kept) -> Iterator[Line]:
-    explanation = failure.explained(plan, kept)
-    sign, colour = SIGNS["excused" if failure.excuse else "failed"]
+def _failure(failure: Failure, explanation: Explanation, standings: Standings) -> Iterator[Line]:
+    sign, colour = SIGNS[standings.of(failure.results[0]).tone]
     yield BLANK
     yield ((f"{sign} {explanation.cell}{failure.note}", f"bold {colour}"),)
     for line in explanation.body().split("\n"):
@@ -158,17 +163,19 @@ def _ids(failure: Failure) -> Iterator[Line]:
         yield ((f"  {line}", "bold"),)
 
 
-def _expected(title: str, meant: Sequence[Failure], plan: Plan, kept: Kept) -> Iterator[Line]:
+def _expected(
+    title: str, meant: Sequence[tuple[Failure, Explanation]], standings: Standings
+) -> Iterator[Line]:
     """These are meant to fail, so their details would bury the failures that matter."""
     if meant:
         yield BLANK
         yield (title, "bold yellow"), ("  they do not block; --verbose shows them in full", "dim")
-    for failure in meant:
-        explanation = failure.explained(plan, kept)
+    for failure, explanation in meant:
         cause = f"  {one_line(explanation.message, 160)}"
         others = f" and {counted(more, 'more cell')}" if (more := len(failure.cells) - 1) else ""
         note = "" if failure.control else failure.note  # a known failure's has its reason
-        yield SIGNS["excused"], (f" {explanation.cell}{others}{note}", ""), (cause, "dim")
+        sign = SIGNS[standings.of(failure.results[0]).tone]
+        yield sign, (f" {explanation.cell}{others}{note}", ""), (cause, "dim")
 
 
 def _problems(plan: Plan) -> Iterator[Line]:

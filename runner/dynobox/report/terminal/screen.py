@@ -5,11 +5,13 @@ from collections.abc import Iterable
 from typing import TextIO
 
 Line = tuple[tuple[str, str], ...]  # pieces of inert text, each with a rich style
-SIGNS = {
-    "passed": ("✓", "green"),
-    "failed": ("✗", "red"),
-    "excused": ("!", "yellow"),
-    "skipped": ("–", "yellow"),
+SIGNS = {  # by the tone of a trial's standing
+    "bad": ("✗", "red"),
+    "warn": ("!", "yellow"),
+    "flaky": ("↻", "yellow"),
+    "good": ("✓", "green"),
+    "expected": ("◇", "cyan"),
+    "plain": ("–", "yellow"),
 }
 BLANK: Line = ()
 
