@@ -9,7 +9,9 @@ import pytest
 
 from dynobox.analysis.runs import read_outcome
 from dynobox.gate.verdict import gate
+from dynobox.records.plan import PlannedTier, Skip
 from dynobox.records.results import Attempt
+from dynobox.records.status import SkipKind
 from dynobox.report.page.reporter import Page
 from dynobox.report.upload import Upload
 from tests.gate.test_known import KNOWN
@@ -56,8 +58,8 @@ def listed(browser):
 def test_each_standing_has_its_own_sign_words_and_place(browser, tmp_path, run):
     show(browser, tmp_path, run)
     assert listed(browser) == [
-        "✗ keyless",
         "✗ broken",
+        "✗ keyless",
         "↻ shaky",
         "✓ sound",
         "◇ control",
@@ -65,13 +67,14 @@ def test_each_standing_has_its_own_sign_words_and_place(browser, tmp_path, run):
         "– later",
     ]
     assert browser.texts("td button") == [
-        "✗ 1 skipped, fails the gate",
         "✗ 0/1",
+        "✗ 1 skipped, fails the gate",
         "↻ 1/1, 1 flaky",
         "✓ 1/1",
         *["◇ 0/1 as expected"] * 2,
         "– 1 skipped",
     ]
+    browser.click("[aria-label^=keyless]")
     assert "credential is not in the tier's allowSkips" in browser.texts("#trial")[0]
     red, _ = browser.value(LOOK, "#trial h2 .badge")
     assert browser.value(LOOK, "td .flaky")[1] != browser.value(LOOK, "td .good")[1]
@@ -87,11 +90,14 @@ def test_statuses_can_be_filtered_and_searched_for(browser, tmp_path, run):
     for query, names in {
         "status=flaky": "shaky",
         "status=passed": "shaky sound",
-        "status=any+failure": "keyless broken",
+        "status=any+failure": "broken keyless",
         "status=skipped": "keyless later",
-        "search=Failed": "keyless broken control known",
+        "search=Failed": "broken keyless control known",
         "search=assertion_failed": "broken",
+        "status=Assertion_failed": "broken",
         "search=flaky": "shaky",
+        "search=shard+2": "shaky",
+        "search=skipped+shard+1": "keyless later",
         "search=skipped": "keyless later",
     }.items():
         browser.call("/url", url=f"{(tmp_path / 'report.html').as_uri()}#?{query}")
@@ -113,11 +119,33 @@ def test_a_trial_names_its_shard_and_only_an_artifact_that_exists(
 ):
     show(browser, tmp_path, run, upload)
     assert sum("shard 1 of 2" in each for each in browser.texts(".rows button")) == 6
-    browser.press("/broken")
     (broken,) = (each for each in run.results if each.cell.scenario.name == "broken")
     assert "shard 1 of 2" in browser.texts("#trial .ran")[0]
     assert browser.texts("#trial .evidence") == [broken.evidence + after_the_path]
     assert ("artifact" in browser.texts("#trial")[0]) == (upload is Upload.GATE)
+
+
+def test_a_lost_shard_buries_no_failure(browser, tmp_path):
+    lost = trials("p", "gone", shard=2) + trials("p", "split", shard=2)
+    first, second = (trials(letter, "split") for letter in "fp")
+    attempts = [Attempt("p1", 1, 1, first), Attempt("p1", 1, 2, [replace(second[0], attempt=2)])]
+    show(browser, tmp_path, gate(planned(lost + first, shards=2, allow_flaky=False), attempts))
+    assert browser.texts("tbody th") == ["split", "gone"]
+    assert browser.texts("#trial h2") == ["✗ assertion failed split"]
+    browser.click("[aria-label^=gone]")
+    assert browser.texts("#trial .facts dt")[0] == "planned"
+
+
+@pytest.mark.parametrize(("needs", "shown"), [("between", ()), ("first", ["last"])])
+def test_a_skip_that_follows_from_a_failed_tier_is_not_the_one_refused(needs, shown):
+    results = trials("f", tier="first") + trials("k", tier="last", skip=Skip(SkipKind.NEEDS, "first failed"))
+    tiers = (
+        PlannedTier("first"),
+        PlannedTier("between", gate=None, needs=("first",)),
+        PlannedTier("last", needs=(needs,)),
+    )
+    run = gate(replace(planned(results), tiers=tiers), [Attempt("p1", None, 1, results)], tiers=shown)
+    assert (run.tiers["last"].verdict, run.refused_skips) == ("failed", {})
 
 
 def test_a_control_that_broke_in_set_up_did_not_fail_as_intended(browser, tmp_path):
@@ -133,15 +161,15 @@ def test_a_run_that_the_first_release_stored_makes_a_whole_page(browser, tmp_pat
     assert "exit 3" in browser.texts("#trial .step code")[0] and browser.complaints() == []
 
 
-def test_a_things_skip_that_fails_the_gate_says_so(browser, tmp_path):
+def test_a_thing_whose_skip_or_lost_result_fails_the_gate_says_so(browser, tmp_path):
     results = [
         checked("passed", "a", "pi", works("tidy")),
         checked("skipped", "a", "codex", works("tidy", "unanswered")),
     ]
-    plan = planned(results)
+    plan = planned([*results, checked("passed", "a", "gemini", works("tidy"))])
     plan = replace(plan, tiers=(replace(plan.tiers[0], name="check"),))
     show(browser, tmp_path, gate(plan, [Attempt("p1", None, 1, results)]))
-    assert browser.texts("#things .answer.bad") == ["✗ not seen, fails the gate"]
+    assert browser.texts("#things .answer.bad") == ["✗ not seen, fails the gate"] * 2
 
 
 def test_a_priced_model_shows_what_each_trial_and_the_tier_cost(browser, tmp_path):

@@ -21,7 +21,7 @@ def report(tmp_path_factory):
         for n in range(60)
         for cli in ("codex", "pi")
     ]
-    return written(tmp_path_factory.mktemp("run"), *trials, replace(result(name="odd"), trial=ODD_ID))
+    return written(tmp_path_factory.mktemp("run"), *trials, replace(result(name="cafe\u0301"), trial=ODD_ID))
 
 
 def chosen(browser):
@@ -47,7 +47,7 @@ def test_the_address_holds_the_trial_and_every_filter(browser, report):
     assert reopened() == ("s0-codex-1", "1 trial of s0 on codex · scripted · a & b")
     browser.click("#whole")
     assert browser.texts("#count") == ["121 trials"]
-    browser.press("/odd")
+    browser.press("/FÉ")
     assert reopened() == (ODD_ID, "1 trial of 121")
     assert browser.complaints() == []
 
@@ -65,6 +65,27 @@ def test_back_and_forward_retrace_each_choice_and_a_search_is_one(browser, repor
             assert browser.value(STATE) == state
     browser.go("back")
     assert browser.in_sight("#trial h2")
+
+
+def test_back_returns_to_the_square_that_was_chosen(browser, report):
+    square = "tbody tr:last-child td:nth-child(2) button"
+    browser.open(report)
+    browser.value("document.querySelector(arguments[0]).focus()", square)
+    top = browser.value("scrollY")
+    browser.press(KEYS["enter"])
+    assert 0 < top < browser.value("scrollY")
+    browser.go("back")
+    assert browser.value("scrollY") == top
+
+
+def test_typing_after_back_keeps_the_search_that_it_led_to(browser, report):
+    browser.open(report)
+    browser.press("/s")
+    browser.click("#clear")
+    browser.go("back")
+    browser.press("/4")
+    browser.go("back")
+    assert browser.value("location.hash").endswith("?search=s")
 
 
 @pytest.mark.parametrize("id", [MARKUP, pytest.param("s1-pi%E2%8", marks=pytest.mark.full)])
@@ -91,7 +112,7 @@ def test_a_linked_trial_is_in_the_list_however_far_down(browser, report):
     assert browser.texts(CHOSEN)[0].startswith("✓ s48") and browser.in_sight(CHOSEN)
 
 
-@pytest.mark.parametrize("width", [pytest.param(390, marks=pytest.mark.full), 1300])
+@pytest.mark.parametrize("width", [390, 1300])
 def test_a_square_opens_a_long_trial_at_its_heading_and_cause(browser, tmp_path, width):
     claims = (*(claim(line=n) for n in range(40)), claim("failed", label="the last claim"))
     trial = result("assertion_failed", claims=claims, warnings=("noise\n" * 80,))
@@ -99,8 +120,8 @@ def test_a_square_opens_a_long_trial_at_its_heading_and_cause(browser, tmp_path,
     with browser.window(width):
         browser.open(written(tmp_path, trial))
         browser.click("td button")
-        assert browser.texts(".cause") == ["not met: the last claim — 2 commands"]
         assert browser.in_sight("#trial h2, .cause")
+        assert browser.texts(".cause") == ["not met: the last claim — 2 commands"]
         assert browser.value("document.activeElement.id") == "trial"
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from dynobox.gate.rules import counts_as_judged, enough
+from dynobox.gate.rules import counts_as_judged, enough, is_blocked
 from dynobox.gate.skips import doubted_outage, forbidden_skip
 from dynobox.records.plan import GateRules, PlannedTrial
 from dynobox.records.results import Outcome, TierVerdict, TrialResult, grouped
@@ -21,7 +21,7 @@ def refused_skips(outcome: Outcome) -> dict[str, str]:
         if not (tier.gate and tier.name in failed):
             continue
         verdict, results = outcome.tiers[tier.name], by_tier.get(tier.name, [])
-        blocked = not failed.isdisjoint(tier.needs)
+        blocked = is_blocked(verdict)
         too_few = _too_few(results, tier.gate, verdict)
         for each in results:
             # The tier that it needs is the cause, not this skip.

@@ -8,7 +8,7 @@ from fractions import Fraction
 from dynobox.gate.skips import forbidden_skip
 from dynobox.gate.statistics import score
 from dynobox.records.plan import Cell, GateRules
-from dynobox.records.results import TrialResult, grouped
+from dynobox.records.results import TierVerdict, TrialResult, grouped
 from dynobox.records.status import ClaimStatus, Status
 from dynobox.text import counted, percent
 
@@ -17,8 +17,18 @@ _FAILURES = {
     Status.SETUP_FAILED: "in set-up",
     Status.HARNESS_FAILED: "in the harness",
 }
+_NEEDS = "it needs the tier"
 _MAX_SHARDS_NAMED = 12
 _MAX_ALIKE = 5
+
+
+def unmet_need(tier: str, reason: str) -> str:
+    return f"{_NEEDS} '{tier}', which failed: {reason}"
+
+
+def is_blocked(verdict: TierVerdict) -> bool:
+    """By a failed tier that it needs, however indirectly, which `--tier` may have left out of the outcome."""
+    return any(reason.startswith(_NEEDS) for reason in verdict.reasons)
 
 
 def unfinished(results: Sequence[TrialResult], shards: int) -> Iterator[str]:

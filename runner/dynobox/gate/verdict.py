@@ -6,6 +6,7 @@ from dataclasses import replace
 from dynobox.gate.checkouts import of_the_plans_commit
 from dynobox.gate.excuses import with_excuses
 from dynobox.gate.merge import Merged
+from dynobox.gate.rules import unmet_need
 from dynobox.gate.spend import spend_of
 from dynobox.gate.tier import tier_verdict
 from dynobox.gate.view import TierView, tier_views
@@ -78,7 +79,7 @@ def _verdicts(
         if tier.not_run:
             found = TierVerdict(Verdict.NOT_RUN, (tier.not_run,))
         else:
-            why = [f"it needs the tier '{each}', which failed: {verdicts[each].reasons[0]}" for each in unmet]
+            why = [unmet_need(each, verdicts[each].reasons[0]) for each in unmet]
             found = tier_verdict(view, merged, why, baseline)
         verdicts[tier.name] = found
         blockers[tier.name] = unmet or ([tier.name] if found.verdict is Verdict.FAILED else [])

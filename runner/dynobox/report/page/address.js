@@ -7,7 +7,9 @@ function viewOf(hash) {
   const [, id, query] = /^#?([^?]*)\??(.*)$/.exec(hash);
   // Unlike decodeURIComponent, this takes an address that was cut in the middle of an escape.
   const given = new URLSearchParams(`trial=${id}&${query}`);
-  return Object.fromEntries(["trial", ...VIEW_KEYS].map((key) => [key, given.get(key) ?? ""]));
+  const view = Object.fromEntries(["trial", ...VIEW_KEYS].map((key) => [key, given.get(key) ?? ""]));
+  // Result files spell a status with an underscore.
+  return { ...view, status: view.status.toLowerCase().replaceAll("_", " ") };
 }
 
 function addressOf(view) {

@@ -20,10 +20,10 @@ function square(list) {
   return node;
 }
 
-function table(rows, columns, twice) {
+function table(rows, columns, ambiguous) {
   const body = rows.map((list) => {
     const { scenario, source } = list[0], byColumn = group(list, (t) => t.column);
-    return el("tr", "", heading("row", scenario, twice(scenario) && el("span", "dim", ` ${source}`)),
+    return el("tr", "", heading("row", scenario, ambiguous(scenario) && el("span", "dim", ` ${source}`)),
       columns.map((name) => gridCell(name, byColumn.has(name) && square(byColumn.get(name)))));
   });
   return grid(columns, body);
@@ -39,11 +39,11 @@ function drawMatrix(shown) {
   $("matrix").replaceChildren(...[...names].map((tier) => {
     const list = byTier.get(tier) ?? [], verdict = verdicts.get(tier);
     const rows = [...group(worstFirst(list), (t) => t.row).values()];
-    const byName = group(rows, (row) => row[0].scenario), twice = (name) => byName.get(name).length > 1;
+    const byName = group(rows, (row) => row[0].scenario), ambiguous = (name) => byName.get(name).length > 1;
     return el("div", "", el("h2", "", `Tier ${tier} `, verdict && el("span", `badge ${toneOf(verdict)}`, verdict),
       Object.hasOwn(data.stopped, tier) && el("span", "dim", ` ${data.stopped[tier]}`),
       shown.length < trials.length && el("span", "dim", " counting only the trials that match the filters")),
       rows.length && paged([...group(list, (t) => t.column).keys()], COLUMNS_A_PAGE, "Columns", (columns) =>
-        paged(rows, ROWS_A_PAGE, "Scenarios", (some) => table(some, columns, twice))));
+        paged(rows, ROWS_A_PAGE, "Scenarios", (some) => table(some, columns, ambiguous))));
   }));
 }

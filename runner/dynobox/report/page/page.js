@@ -1,5 +1,5 @@
 // Draws the page from a view, and keeps the view, the controls and the browser's history in step.
-let view = null;
+let view = null, typing = false;
 
 function draw(next) {
   const changed = (keys) => keys.some((key) => next[key] !== view?.[key]);
@@ -19,12 +19,16 @@ function draw(next) {
   view = { ...next, trial: chosen?.id ?? next.trial };
 }
 
-// `by` is kept with the history entry: it tells where Back should look, and one search takes one entry.
+// A history entry leads back to the trial that it opened, or else to where the reader left it.
+// `by` is what made the change. The keys of one search share one entry.
 function go(changes, by = "filter") {
+  const top = scrollY;
   draw({ ...view, ...changes });
+  const same = addressOf(view) === location.hash || (by === "search" && typing);
+  if (!same) history.replaceState({ ...history.state, top }, "");
+  history[same ? "replaceState" : "pushState"]({ opened: by === "trial", top }, "", addressOf(view));
+  typing = by === "search";
   if (by === "trial") revealTrial();
-  const same = addressOf(view) === location.hash || (by === "search" && history.state === by);
-  history[same ? "replaceState" : "pushState"](by, "", addressOf(view));
 }
 
 function openTrial(t, changes) {
@@ -40,10 +44,9 @@ function filter(changes, by) {
 function followAddress() {
   const linked = viewOf(location.hash);
   draw(linked);
-  const by = history.state ?? (linked.trial && "trial");
-  if (by === "trial") revealTrial();
-  else if (by === "filter" || by === "search") $("filters").scrollIntoView({ block: "nearest" });
-  else scrollTo(0, 0);
+  typing = false;
+  if (history.state?.opened ?? linked.trial) revealTrial();
+  else scrollTo(0, history.state?.top ?? 0);
 }
 
 function drawFilters(wanted) {
@@ -81,7 +84,7 @@ const root = document.documentElement.dataset, dark = matchMedia("(prefers-color
 (dark.onchange = () => { root.theme = dark.matches ? "dark" : "light"; })();
 $("theme").onclick = () => { root.theme = root.theme === "dark" ? "light" : "dark"; };
 const offered = Object.fromEntries(FACETS.map((name) => [name, [...new Set(trials.map((t) => t[name]))].sort()]));
-offered.status.unshift(...KINDS.keys());
+offered.status.unshift(...STATUS_GROUPS.keys());
 for (const name of FACETS) $(name).onchange = () => filter({ [name]: $(name).value });
 $("text").oninput = () => filter({ search: $("text").value }, "search");
 $("clear").onclick = () => filter(Object.fromEntries(FILTERS.map((name) => [name, ""])));

@@ -6,7 +6,7 @@ const RANK = Object.keys(SIGNS);
 const FACETS = ["status", "tier", "harness", "variant"];
 const faulty = (t) => t.tone === "bad" || t.tone === "warn";
 // The status filter offers these before the statuses themselves.
-const KINDS = new Map([
+const STATUS_GROUPS = new Map([
   ["any failure", faulty],
   ["blocks the gate", (t) => t.tone === "bad"],
   ["flaky", (t) => t.earlier],
@@ -27,23 +27,33 @@ const trials = data.trials.map((row, index) => {
   };
 });
 const byId = new Map(trials.map((t) => [t.id, t]));
-const worstFirst = (list) => [...list].sort((a, b) => RANK.indexOf(a.tone) - RANK.indexOf(b.tone));
+// Within a tone the judged come first, or a lost shard would bury the failures that have a cause to read.
+const worstFirst = (list) => [...list].sort((a, b) => RANK.indexOf(a.tone) - RANK.indexOf(b.tone) || b.judged - a.judged);
 const placeOf = (t) => `${t.tier} › ${t.column}${t.iteration > 1 ? ` (iteration ${t.iteration})` : ""}`;
 const shardOf = (t) => (t.shard ? `shard ${t.shard} of ${data.shards}` : "");
 
+// One accented letter has two spellings in Unicode.
+const folded = (words) => words.normalize().toLowerCase();
+
 function wordsOf(t) {
-  t.words ??= [
+  t.words ??= folded([
     t.id, t.scenario, placeOf(t), shardOf(t), t.source, t.cause, t.ruling,
     t.status, t.status.replaceAll(" ", "_"), faulty(t) ? "failed failure" : "", t.earlier && "flaky",
     ...[...t.complaints, ...t.diagnostics, ...t.warnings].map(text),
     ...t.claims.flatMap(([index, , ...said]) => [data.claims[index][0], ...said.map(text)]),
-  ].join("\n").toLowerCase();
+  ].join("\n"));
   return t.words;
 }
 
+// "shard 2" is one term, since nearly every trial has a 2 somewhere.
+function searchFor(search) {
+  const terms = [...folded(search).matchAll(/shard\s+(\d+)(?!\S)|\S+/g)];
+  return (t) => terms.every(([term, shard]) => (shard && t.shard ? t.shard === Number(shard) : wordsOf(t).includes(term)));
+}
+
 function matching(view) {
-  const words = view.search.toLowerCase().split(/\s+/).filter(Boolean);
-  const fits = (t, name) => t[name] === view[name] || (name === "status" && KINDS.get(view.status)?.(t));
+  const found = searchFor(view.search);
+  const fits = (t, name) => t[name] === view[name] || (name === "status" && STATUS_GROUPS.get(view.status)?.(t));
   const wanted = FACETS.filter((name) => view[name]);
-  return trials.filter((t) => wanted.every((name) => fits(t, name)) && words.every((word) => wordsOf(t).includes(word)));
+  return trials.filter((t) => wanted.every((name) => fits(t, name)) && found(t));
 }

@@ -8,7 +8,7 @@ const STATES = {
 // What the gate makes of the trial can outweigh the answer's own look.
 function lookOf([state, , trial]) {
   const t = trials[trial], [tone, sign] = STATES[state];
-  if (!/works|accepted/.test(state) && t?.tone === "bad" && KINDS.get("skipped")(t)) return ["bad", `${SIGNS.bad} ${state}, fails the gate`];
+  if (!/works|accepted/.test(state) && t?.tone === "bad" && !t.judged) return ["bad", `${SIGNS.bad} ${state}, fails the gate`];
   if (tone === "good" && t?.tone === "flaky") return ["flaky", `${SIGNS.flaky} ${state}, flaky`];
   if (/broken|not seen/.test(state) && t?.tone === "expected") return ["expected", `${SIGNS.expected} ${state} as expected`];
   return [tone, `${sign} ${state}`];
@@ -38,7 +38,7 @@ function drawThings({ title, tally, legend, columns, totals, groups }) {
   const troubled = rows.filter((row) => row.answers.some((each) => each && (each[0] === "not seen" || lookOf(each)[0] === "bad")));
   const body = el("div"), only = Object.assign(el("input"), { type: "checkbox", id: "troubled" });
   const narrows = troubled.length > 0 && troubled.length < rows.length;
-  only.onchange = () => go({ things: only.checked ? "troubled" : "all" }, "things");
+  only.onchange = () => go({ things: only.checked ? "troubled" : "all" });
   $("things").append(el("div", "", el("h2", "", title),
     el("p", "bar", tally, narrows && el("label", "", only, " Only those broken or not seen")),
     body, el("p", "dim", legend.join(" "))));

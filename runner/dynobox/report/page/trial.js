@@ -2,9 +2,9 @@
 const TRIALS_A_PAGE = 50;
 const joined = (...parts) => parts.filter(Boolean).join(" · ");
 
-function drawList(list, of, chosen) {
+function drawList(list, scope, chosen) {
   const sorted = worstFirst(list), scrolled = $("trials").querySelector(".rows")?.scrollTop ?? 0;
-  $("count").textContent = `${number(list.length)} trial${list.length === 1 ? "" : "s"}${of}`;
+  $("count").textContent = `${number(list.length)} trial${list.length === 1 ? "" : "s"}${scope}`;
   $("trials").replaceChildren(paged(sorted, TRIALS_A_PAGE, "Trials", (some) =>
     roving(el("div", "rows", some.map((t) => {
       const row = button(t.tone, () => openTrial(t), `${SIGNS[t.tone]} ${t.scenario}`,
@@ -76,7 +76,7 @@ function drawTrial(t, view, listed) {
   const part = (title, nodes) => (nodes.length ? [el("h3", "", title), ...nodes] : []);
   const notices = (tone, list) => list.map((index) => el("pre", `notice ${tone}`, text(index)));
   const facts = Object.entries({
-    ran: joined(placeOf(t), shardOf(t), t.ms && `${(t.ms / 1000).toFixed(1)}s`),
+    [t.judged ? "ran" : "planned"]: joined(placeOf(t), shardOf(t), t.ms && `${(t.ms / 1000).toFixed(1)}s`),
     source: t.source, cost: t.cost, evidence: data.timelines[t.index]?.place, id: t.id,
   }).flatMap(([name, value]) => (value ? [el("dt", "", name), el("dd", name, value)] : []));
   $("trial").replaceChildren(el("div", t.tone === "expected" && "meant",
