@@ -8,14 +8,14 @@ import pytest
 
 from dynobox.gate.comparison import compare
 from dynobox.gate.verdict import gate
-from dynobox.records.plan import ExpectedFailure, Skip
+from dynobox.records.plan import ExpectedFailure, PlannedTier, Skip
 from dynobox.records.results import Attempt
 from dynobox.records.source import Source
 from dynobox.records.status import SkipKind
 from dynobox.report import comparisons, page
 from dynobox.report.terminal.screen import SIGNS
 from tests.report.test_brevity import T1, failed, gated
-from tests.support.records import HOSTILE, cell, claim, plan, result
+from tests.support.records import HOSTILE, cell, checked, claim, plan, result, works
 
 
 def rerun(first, second):
@@ -58,6 +58,7 @@ def test_a_control_that_broke_or_passed_is_told_from_one_that_failed_as_intended
     for text, warn in ((seen.terminal, "!"), (seen.summary, "⚠️")):
         assert "◇ failed as a control" in text and "◇ failed as expected" in text
         assert f"{warn} setup failed" in text and "the control never failed in: c\n" in text
+    assert "1 failed, 1 failed as expected, 1 failed as a control" in seen.terminal
     assert "◇ t1 › a › codex" in seen.terminal and "! t1 › b › codex" in seen.terminal
 
 
@@ -82,3 +83,43 @@ def test_only_a_live_comparison_has_an_interval(model, last):
 def test_a_name_beside_a_control_that_passed_stays_text(report):
     seen = report(gated(variants(HOSTILE, "passed")))
     assert seen.annotations == [] and "\x1b" not in seen.terminal and "<script>" not in seen.summary
+
+
+def thing(status, harness, found, **changes):
+    made = checked(status, "a", harness, works("tidy", found))
+    return replace(made, cell=replace(made.cell, tier="t1", **changes))
+
+
+def test_a_things_cell_has_the_sign_of_its_trials_standing(report):
+    first = [thing("harness_failed", "pi", "unanswered")]
+    second = [
+        replace(thing("passed", "pi", "passed"), attempt=2),
+        thing("assertion_failed", "qwen", "failed", baseline=True),
+        thing("skipped", "codex", "unanswered"),
+    ]
+    seen = report(rerun(first, second))
+    for said in ("❌&nbsp;not seen, fails the gate", "↻&nbsp;works, flaky", "◇&nbsp;broken as expected"):
+        assert said in seen.summary
+    for said in ("not seen, fails the gate", "↻ works, flaky", "◇ broken as expected"):
+        assert said in seen.terminal
+    assert re.search(r"skill tidy .* ✗", seen.terminal) and "accepted" not in seen.terminal
+
+
+@pytest.mark.parametrize(
+    ("changes", "tally"),
+    [
+        ({"baseline": True}, "1 thing: 1 working"),
+        ({"expect_fail": ExpectedFailure("ticket 7", Source("a", 4))}, "1 thing: 1 broken as expected"),
+    ],
+)
+def test_a_control_does_not_count_against_a_thing_but_a_known_failure_does(report, changes, tally):
+    results = [thing("passed", "pi", "passed"), thing("assertion_failed", "codex", "failed", **changes)]
+    assert tally in report(gated(results)).terminal
+
+
+def test_an_advisory_tier_has_no_cross_in_its_progress_or_its_things(report):
+    results = [*failed(), thing("assertion_failed", "pi", "failed")]
+    seen = report(gated(results, [PlannedTier("t1", None)]), verbosity="verbose")
+    assert "! t1 › a › codex · scripted  assertion failed" in seen.terminal
+    assert "! broken, does not block" in seen.terminal
+    assert "✗" not in seen.terminal and "❌" not in seen.summary

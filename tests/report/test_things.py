@@ -27,8 +27,12 @@ def skip(kind, reason="why", **more):
     return {"skip": Skip(SkipKind(kind), reason, **more)}
 
 
+def states_of(row):
+    return tuple(look and look.state for look in row.looks)
+
+
 def states(*results):
-    return {row.name: row.states for row in thing_table(outcome(*results)).rows}
+    return {row.name: states_of(row) for row in thing_table(outcome(*results)).rows}
 
 
 def mixed():
@@ -114,14 +118,14 @@ def test_a_cell_is_its_worst_claim_and_only_modes_and_models_share_a_column():
         )
     )
     assert table.columns == ("codex", "codex · lean", "codex@1.2")
-    assert [row.states for row in table.rows] == [("broken", None, "works"), (None, "works", None)]
+    assert [*map(states_of, table.rows)] == [("broken", None, "works"), (None, "works", None)]
     assert characters(table.rows) == [10, 0, 0]
 
 
 def test_one_shard_does_not_call_working_what_another_has_to_prove():
     results = [checked("passed", f"s{n}", "codex", works("a"), shard=n) for n in (1, 2)]
     view = gate(plan(results, shards=2), [Attempt("p1", 1, 1, results[:1])], shard=1)
-    assert thing_table(view).rows[0].states == ("not seen",)
+    assert [look.words for look in thing_table(view).rows[0].looks] == ["not seen"]
 
 
 def test_a_gate_gives_the_same_table_from_stored_shards(tmp_path):

@@ -47,7 +47,7 @@ def _counted_as(result: TrialResult) -> str:
     if result.failed_as_expected:
         return leniency.AS_EXPECTED
     if result.status.failed:
-        return leniency.AS_CONTROL if result.cell.baseline else "failed"
+        return leniency.AS_CONTROL if leniency.as_intended(result) else "failed"
     return "unaffected" if result.unaffected else result.status.value
 
 

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from enum import StrEnum
+from typing import NamedTuple
 
 from dynobox.frozen import frozen
 from dynobox.records.plan import Cell, Plan
@@ -12,7 +13,7 @@ from dynobox.records.results import Claim, Outcome, TrialResult, grouped, unjudg
 from dynobox.records.status import ClaimStatus, SkipKind, Status
 from dynobox.records.things import COUNT_WORDS, KIND_WORDS, Thing, ThingKind
 from dynobox.report.explain import culprits, fault_of, located, place
-from dynobox.report.leniency import meant_to_fail
+from dynobox.report.standing import Standings, Tone
 from dynobox.text import and_more, counted, first_few, one_line
 
 TITLE = "What works where"
@@ -35,17 +36,41 @@ class State(StrEnum):
 
 _RANK = {state: rank for rank, state in enumerate(State)}
 _KIND_RANK = {kind: rank for rank, kind in enumerate(KIND_WORDS)}
-_FOLDS = (None, State.WORKS, State.NOT_SUPPORTED, State.NOT_SEEN)
+_FOLDS = (State.WORKS, State.NOT_SUPPORTED, State.NOT_SEEN)
+_RULINGS: dict[Tone | None, str] = {
+    "bad": ", fails the gate",
+    "warn": ", does not block",
+    "flaky": ", flaky",
+    "expected": " as expected",
+    None: "",
+}
+
+
+class Look(NamedTuple):
+    state: State
+    ruling: Tone | None = None  # what the gate makes of the trial, where the state alone would mislead
+
+    @property
+    def words(self) -> str:
+        return self.state + _RULINGS[self.ruling]
+
+    @property
+    def rank(self) -> tuple[bool, int, bool]:
+        """The worst first."""
+        blocks = self.ruling == "bad" or self == Look(State.BROKEN)
+        state = State.ACCEPTED if self.ruling == "expected" else self.state
+        return not blocks, _RANK[state], self.ruling is None
 
 
 @frozen
 class Answer:
     """For one thing on one CLI."""
 
-    state: State
+    look: Look
     characters: int = 0
     trial: str = ""  # the one that decided the state
     claim: int = 0  # its place among that trial's claims
+    control: bool = False
 
 
 @frozen
@@ -56,14 +81,17 @@ class Row:
     answers: tuple[Answer | None, ...]  # None where it was not tried
 
     @property
-    def states(self) -> tuple[State | None, ...]:
-        return tuple(answer.state if answer else None for answer in self.answers)
+    def looks(self) -> tuple[Look | None, ...]:
+        return tuple(answer.look if answer else None for answer in self.answers)
 
     @property
-    def overall(self) -> State:
-        """The worst answer of the CLIs that can use it."""
-        able = (state for state in self.states if state and state is not State.NOT_SUPPORTED)
-        return min(able, key=_RANK.__getitem__, default=State.NOT_SUPPORTED)
+    def overall(self) -> Look:
+        """The worst answer of the CLIs that can use it. A control's counts only where there is no other."""
+        given = [each for each in self.answers if each]
+        looks = [x.look for x in given if not x.control] or [x.look for x in given]
+        able = (look for look in looks if look != Look(State.NOT_SUPPORTED))
+        worst = min(able, key=lambda look: look.rank, default=Look(State.NOT_SUPPORTED))
+        return worst if worst.ruling == "expected" else Look(worst.state)
 
 
 @frozen
@@ -87,19 +115,19 @@ class ThingTable:
         return [row for group in self.groups for row in group.rows]
 
     @property
-    def states(self) -> set[State | None]:
-        return {state for row in self.rows for state in row.states}
+    def looks(self) -> set[Look | None]:
+        return {look for row in self.rows for look in row.looks}
 
     @property
     def legend(self) -> list[str]:
-        notes = ((_NUMBERS, any(characters(self.rows))), (_NOT_TRIED, None in self.states))
+        notes = ((_NUMBERS, any(characters(self.rows))), (_NOT_TRIED, None in self.looks))
         return [note for note, needed in notes if needed]
 
     @property
     def tally(self) -> str:
         worst = Counter(row.overall for row in self.rows)
-        words = {State.WORKS: "working"}
-        parts = (f"{worst[state]:,} {words.get(state, state)}" for state in reversed(State) if worst[state])
+        best_first = sorted(worst, key=lambda look: (-_RANK[look.state], look.words))
+        parts = (f"{worst[x]:,} {'working' if x.state is State.WORKS else x.words}" for x in best_first)
         rest = f"; {self.unaffected:,} more unaffected" if self.unaffected else ""
         return f"{counted(worst.total(), 'thing')}: {', '.join(parts)}{rest}"
 
@@ -150,19 +178,31 @@ def _column(cell: Cell) -> str:
 
 def _state(claim: Claim, result: TrialResult, to_blame: bool) -> State:
     """`to_blame`: a fault outside the claims can only be this thing's."""
-    broken = State.ACCEPTED if meant_to_fail(result) else State.BROKEN
     if claim.finding.status is ClaimStatus.FAILED:
-        return broken
+        return State.BROKEN
     if claim.waived:
         return State.SKIPPED
     if result.red and result.status is not Status.ASSERTION_FAILED:
-        return broken if result.status.failed and to_blame else State.NOT_SEEN
+        return State.BROKEN if result.status.failed and to_blame else State.NOT_SEEN
     if claim.passed:
         return State.ACCEPTED if claim.finding.waiver else State.WORKS
     kind = result.skip.kind if result.skip and not result.skip.broken_promise else None
     if kind is SkipKind.DECLARED:
         return State.SKIPPED
     return State.NOT_SUPPORTED if kind is SkipKind.UNSUPPORTED else State.NOT_SEEN
+
+
+def _look(seen: _Sighting, tone: Tone | None) -> Look:
+    """`tone` is that of its trial, if this report has the trial."""
+    state = seen.state
+    if state is State.WORKS:
+        ruled = tone == "flaky"
+    elif state is State.BROKEN:
+        ruled = tone in ("warn", "expected")
+    else:
+        refused = tone == "bad" and not seen.result.status.judged
+        ruled = (refused and state is not State.ACCEPTED) or (state, tone) == (State.NOT_SEEN, "expected")
+    return Look(state, tone if ruled else None)
 
 
 def thing_table(outcome: Outcome) -> ThingTable | None:
@@ -177,6 +217,8 @@ def thing_table(outcome: Outcome) -> ThingTable | None:
     seen = list(_sightings([*outcome.results, *elsewhere]))
     if not seen:
         return None
+    standings = Standings(outcome)
+    tones = {each.trial: standings.of(each).tone for each in outcome.results}
     columns = sorted({each.column for each in seen})
     owners = grouped(seen, lambda each: (each.result.cell.scenario.checked or ".", each.thing.owner))
     several = len({folder for folder, _ in owners}) > 1
@@ -185,29 +227,34 @@ def thing_table(outcome: Outcome) -> ThingTable | None:
         things = grouped(owners[folder, owner], lambda each: each.thing)
         ordered = sorted(things, key=lambda thing: (_KIND_RANK[thing.kind], thing.name))
         title = (f"{owner} in {folder}" if owner else folder) if several else owner or "the project"
-        rows = tuple(_row(thing, things[thing], columns, outcome.plan) for thing in ordered)
+        rows = tuple(_row(thing, things[thing], columns, tones, outcome.plan) for thing in ordered)
         groups.append(Group(one_line(title), rows))
     spared = {x.thing for trial in outcome.plan.trials if trial.unaffected for x in trial.claims if x.thing}
     unaffected = len(spared - {each.thing for each in seen})
     return ThingTable(tuple(map(one_line, columns)), tuple(groups), unaffected)
 
 
-def _row(thing: Thing, seen: list[_Sighting], columns: Sequence[str], plan: Plan) -> Row:
-    worst_first = sorted(seen, key=lambda each: _RANK[each.state])
+def _row(
+    thing: Thing, seen: list[_Sighting], columns: Sequence[str], tones: dict[str, Tone], plan: Plan
+) -> Row:
+    def look(each: _Sighting) -> Look:
+        return _look(each, tones.get(each.result.trial))
+
+    def answer(own: list[_Sighting]) -> Answer:
+        # Each trial measures the same text again, so they are not added up.
+        most = max(0, *(each.claim.finding.characters or 0 for each in own))
+        worst = own[0]
+        return Answer(look(worst), most, worst.result.trial, worst.index, worst.result.cell.baseline)
+
+    worst_first = sorted(seen, key=lambda each: look(each).rank)
     by_column = grouped(worst_first, lambda each: each.column)
     sources = list(dict.fromkeys(each.claim.planned.source for each in worst_first))
     return Row(
         thing.kind,
         one_line(replace(thing, owner="").title),
         and_more(place(located(sources[0], plan)), len(sources)),
-        tuple(_answer(by_column[column]) if column in by_column else None for column in columns),
+        tuple(answer(by_column[column]) if column in by_column else None for column in columns),
     )
-
-
-def _answer(worst_first: list[_Sighting]) -> Answer:
-    # Each trial measures the same text again, so they are not added up.
-    most = max(0, *(each.claim.finding.characters or 0 for each in worst_first))
-    return Answer(worst_first[0].state, most, worst_first[0].result.trial, worst_first[0].index)
 
 
 def folded(table: ThingTable, most: int) -> ThingTable:
@@ -220,35 +267,33 @@ def folded(table: ThingTable, most: int) -> ThingTable:
 
 def _folded_runs(rows: Sequence[Row]) -> Iterator[Row]:
     for kind, own in grouped(rows, lambda row: row.kind).items():
-        alike = grouped(own, lambda row: row.states)
-        runs = {states: run for states, run in alike.items() if len(run) >= _LONG_RUN and _folds(states)}
+        alike = grouped(own, lambda row: row.looks)
+        runs = {looks: run for looks, run in alike.items() if len(run) >= _LONG_RUN and _folds(looks)}
         yield from (_sum(counted(len(run), COUNT_WORDS[kind]), run) for run in runs.values())
-        yield from (row for row in own if row.states not in runs)
+        yield from (row for row in own if row.looks not in runs)
 
 
 def _folded_owner(group: Group) -> Group | None:
-    shapes = {row.states for row in group.rows}
+    shapes = {row.looks for row in group.rows}
     if len(group.rows) == 1 or len(shapes) > 1 or not _folds(*shapes):
         return None
     return Group("", (_sum(f"{group.title}: {counted(len(group.rows), 'thing')}", group.rows),))
 
 
-def _folds(states: Iterable[State | None]) -> bool:
-    return all(state in _FOLDS for state in states)
+def _folds(looks: Iterable[Look | None]) -> bool:
+    return all(look.state in _FOLDS for look in looks if look)
 
 
 def _sum(name: str, rows: Sequence[Row]) -> Row:
-    answers = zip(rows[0].states, characters(rows), strict=True)
+    answers = zip(rows[0].looks, characters(rows), strict=True)
     folder = posixpath.dirname(posixpath.commonprefix([row.file for row in rows]))
-    sums = tuple(Answer(state, total) if state else None for state, total in answers)
+    sums = tuple(Answer(look, total) if look else None for look, total in answers)
     return Row(rows[0].kind, name, folder and f"{folder}/", sums)
 
 
 def accepted(outcome: Outcome) -> list[tuple[str, str]]:
     """Each reason for which a fault was accepted, with the things that it holds for."""
-    seen = (
-        each for each in _sightings(outcome.results) if each.state is State.ACCEPTED and each.claim.passed
-    )
+    seen = (each for each in _sightings(outcome.results) if each.state is State.ACCEPTED)
     return _with_things(grouped(seen, lambda each: each.claim.finding.waiver))
 
 

@@ -117,7 +117,7 @@ def _things(outcome: Outcome) -> dict[str, Any] | None:
 
     def row(each: things.Row) -> list[object]:
         answers = [
-            one and [one.state, one.characters, index.get(one.trial), one.claim] for one in each.answers
+            one and [one.look.state, one.characters, index.get(one.trial), one.claim] for one in each.answers
         ]
         return [each.name, each.file, answers]
 

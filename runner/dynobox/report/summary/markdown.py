@@ -5,6 +5,7 @@ import re
 from dynobox.records.regexes import Regex
 from dynobox.text import inert, one_line
 
+SIGNS = {"bad": "❌", "warn": "⚠️", "flaky": "↻", "good": "✅", "expected": "◇", "plain": "⏭️"}
 _SPECIAL = Regex(r"[\\`*\[\]|~$#]|(?<![^\W_])_|_(?![^\W_])|^[-+]|(?<=^\d)[.)]|:(?=//|\w+:)|(?<=www)\.")
 # A word joiner after @ stops a mention, which a backslash does not.
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "@": "@&#8288;"})

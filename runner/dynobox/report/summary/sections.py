@@ -9,7 +9,7 @@ from dynobox.records.status import Verdict
 from dynobox.report import changes, comparisons, digest, figures, leniency, matrix, things, verdicts
 from dynobox.report.explain import Explanation, Failure, Kept, failures, located, place
 from dynobox.report.standing import Standings, Tone
-from dynobox.report.summary.markdown import escaped, fenced, in_html, row, table_head
+from dynobox.report.summary.markdown import SIGNS, escaped, fenced, in_html, row, table_head
 from dynobox.report.summary.things import thing_head, thing_rows
 from dynobox.report.upload import Upload
 from dynobox.store.artifacts import run_artifact
@@ -21,7 +21,6 @@ _OPEN_ROWS = 15
 _OPEN_FAILURES = 3
 _WHOLE_FAILURES = 10  # later ones are shortened, so that hundreds fit
 _SHOWN_REASONS = 3
-_SIGNS = {"bad": "❌", "warn": "⚠️", "flaky": "↻", "good": "✅", "expected": "◇", "plain": "⏭️"}
 _VERDICTS = {Verdict.PASSED: "✅", Verdict.FAILED: "❌", Verdict.ADVISORY: "⚪", Verdict.NOT_RUN: "⏭️"}
 
 
@@ -73,7 +72,7 @@ def sections(outcome: Outcome, kept: Kept, url: str | None) -> Iterator[Section]
     blocking, excused = [each for each in red if not each.excuse], [each for each in red if each.excuse]
     yield _failures(blocking, outcome, kept, url).titled("Failures")
     meant = all(leniency.as_intended(each.results[0]) for each in excused)
-    title = f"{_SIGNS['expected' if meant else 'warn']} Failures that do not block ({len(excused):,})"
+    title = f"{SIGNS['expected' if meant else 'warn']} Failures that do not block ({len(excused):,})"
     yield _failures(excused, outcome, kept, url).folded(title)
     whole = (*blocking[:_WHOLE_FAILURES], *excused[:_WHOLE_FAILURES])
     shown = [(each, _shortened(each.explained(plan, kept), 0)) for each in whole]
@@ -151,7 +150,7 @@ def _verdict(name: str, tier: TierVerdict, results: list[TrialResult], outcome: 
 def _matrix(table: matrix.Table) -> str:
     lines = [table_head("Scenario", *map(escaped, table.columns))]
     for name, marks in table.rows:
-        lines.append(row(escaped(name), *(f"{_SIGNS[m.tone]} {m.text}" if m else "" for m in marks)))
+        lines.append(row(escaped(name), *(f"{SIGNS[m.tone]} {m.text}" if m else "" for m in marks)))
     if table.left_out:
         lines.append(f"\n_{table.left_out} left out; results.ndjson has them all._\n")
     red = any(mark and mark.tone == "bad" for _, marks in table.rows for mark in marks)
@@ -182,7 +181,7 @@ def _failure(index: int, failure: Failure, tone: Tone, outcome: Outcome, kept: K
         why = replace(why, next_steps=tuple(step for step in why.next_steps if step[0] != "evidence"))
     repeat = index > 0 and failure.results[0].iteration > 1
     state = " open" if index < _OPEN_FAILURES and not failure.excuse and not repeat else ""
-    title = f"{_SIGNS[tone]} <b>{in_html(why.cell)}</b>"
+    title = f"{SIGNS[tone]} <b>{in_html(why.cell)}</b>"
     title += f" and {counted(more, 'more cell')}" if (more := len(failure.cells) - 1) else ""
     title += failure.note and f" {in_html(failure.note)}"
     return (

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from dynobox.report.summary.markdown import escaped, row, table_head
+from dynobox.report.summary.markdown import SIGNS, escaped, row, table_head
 from dynobox.report.things import Answer, State, ThingTable, characters
 
 _SIGNS = {
@@ -42,4 +42,5 @@ def _cell(answer: Answer | None) -> str:
     if answer is None:
         return "–"
     number = f"<br><sub>{answer.characters:,}</sub>" if answer.characters else ""
-    return f"{_SIGNS[answer.state]}&nbsp;{answer.state}{number}"
+    look = answer.look
+    return f"{SIGNS[look.ruling] if look.ruling else _SIGNS[look.state]}&nbsp;{look.words}{number}"

@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from time import monotonic
 
-from dynobox.records.plan import Cell, PlannedTrial
+from dynobox.records.plan import Cell, Plan, PlannedTrial
 from dynobox.records.results import TrialResult
 from dynobox.records.status import Status
 from dynobox.report import digest, leniency, outages, things
 from dynobox.report.base import Verbosity
 from dynobox.report.explain import aligned, status_words, trial_name
+from dynobox.report.standing import Tone
 from dynobox.report.terminal.screen import BLANK, SIGNS, Line, Screen
 from dynobox.text import counted, duration, inert, one_line
 
@@ -18,11 +19,12 @@ _SILENCE = 30  # seconds, before a run says how it is going, and between two suc
 class Progress:
     """The tables at the end have every result, so a trial gets a line here only if it is news."""
 
-    def __init__(self, screen: Screen, verbosity: Verbosity, total: int) -> None:
+    def __init__(self, screen: Screen, verbosity: Verbosity, total: int, plan: Plan) -> None:
         self._screen = screen
         self._verbose = verbosity in ("verbose", "debug")
         self._debug = verbosity == "debug"
         self._total = total
+        self._advisory = {tier.name for tier in plan.tiers if tier.gate is None}
         self._done = self._failed = 0
         self._running: dict[str, str] = {}
         self._told: set[tuple[Cell, Status]] = set()
@@ -41,19 +43,26 @@ class Progress:
         self._done += 1
         self._failed += _unwanted(result)
         self._update()
+        red = self._red_tone(result)
         if self._verbose:
             internals = _internals(result) if self._debug else ()
-            self._show(_trial(result), *_turns(result), *_claims(result), *internals)
+            self._show(_trial(result, red), *_turns(result), *_claims(result, red), *internals)
             return
         key = (result.cell, result.status)
         fresh = _unwanted(result) and key not in self._told
         self._told.add(key)
         if self._has_more(result, fresh):
-            self._show(_trial(result), *_turns(result))
+            self._show(_trial(result, red), *_turns(result))
         elif fresh:
-            self._held.append(_trial(result))
+            self._held.append(_trial(result, red))
         if self._done < self._total:
             self._while_waiting()
+
+    def _red_tone(self, result: TrialResult) -> Tone:
+        """How it stands if it is red, as far as that is known before the gate has ruled."""
+        if leniency.as_intended(result):
+            return "expected"
+        return "warn" if leniency.meant_to_fail(result) or result.cell.tier in self._advisory else "bad"
 
     def _has_more(self, result: TrialResult, fresh: bool) -> bool:
         """Than the report will say: the turns that led to a failure, or in a log what a live trial cost."""
@@ -82,7 +91,7 @@ def _unwanted(result: TrialResult) -> bool:
     return result.red and not leniency.meant_to_fail(result)
 
 
-def _trial(result: TrialResult) -> Line:
+def _trial(result: TrialResult, red: Tone) -> Line:
     name = trial_name(result.cell, result.iteration)
     if result.status is Status.SKIPPED:
         why = (
@@ -93,7 +102,7 @@ def _trial(result: TrialResult) -> Line:
         return SIGNS["plain"], (f" {name}", ""), (f"  skipped {why}".rstrip(), "yellow")
     time = (f"  {duration(result.duration_ms)}  {digest.trial_cost(result)}".rstrip(), "dim")
     if result.red:
-        tone, words = _red_tone(result), status_words(result.status)
+        tone, words = red, status_words(result.status)
         if tone == "expected":
             words = leniency.AS_EXPECTED if result.failed_as_expected else leniency.AS_CONTROL
     elif result.cell.expect_fail:
@@ -103,19 +112,13 @@ def _trial(result: TrialResult) -> Line:
     return SIGNS[tone], (f" {name}", ""), (f"  {words}", SIGNS[tone][1]), time
 
 
-def _red_tone(result: TrialResult) -> str:
-    """As far as it is known before the gate has ruled."""
-    return "expected" if leniency.as_intended(result) else "warn" if leniency.meant_to_fail(result) else "bad"
-
-
 def _turns(result: TrialResult) -> Iterator[Line]:
     for number, turn in enumerate(result.turns[1:], 2):
         yield ((f"    turn {number}: {one_line(turn.prompt)}", "dim"),)
 
 
-def _claims(result: TrialResult) -> Iterator[Line]:
+def _claims(result: TrialResult, missed: Tone) -> Iterator[Line]:
     if result.has_findings and result.status not in (Status.SETUP_FAILED, Status.HARNESS_FAILED):
-        missed = _red_tone(result)
         for claim in result.claims:
             label = one_line(claim.planned.label or claim.planned.type)
             seen = f"  {one_line(claim.finding.observed, 120)}" if claim.finding.observed else ""

@@ -50,7 +50,7 @@ class Terminal(Reporter):
         if self._quiet:
             return
         total = sum(not each.unaffected for each in due)
-        self._progress = Progress(self._screen, self._verbosity, total)
+        self._progress = Progress(self._screen, self._verbosity, total, plan)
         spared = f" · {len(due) - total:,} unaffected" if len(due) > total else ""
         title = f"dynobox {one_line(plan.runner)}"
         self._screen.show([((title, "bold"), (f" · {counted(total, 'trial')}{spared}", ""))])

@@ -4,19 +4,19 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
-from dynobox.report.terminal.screen import Line, fitted, width_of
-from dynobox.report.things import TITLE, Answer, State, ThingTable, characters
+from dynobox.report.terminal.screen import SIGNS, Line, fitted, width_of
+from dynobox.report.things import TITLE, Answer, Look, State, ThingTable, characters
 
 Piece = tuple[str, str]
-_SIGNS: dict[State | None, Piece] = {
+_SIGNS: dict[State, Piece] = {
     State.WORKS: ("✓", "green"),
     State.BROKEN: ("✗", "bold red"),
     State.NOT_SEEN: ("?", "red"),
     State.SKIPPED: ("○", "yellow"),
     State.NOT_SUPPORTED: ("∅", "dim"),
     State.ACCEPTED: ("!", "yellow"),
-    None: ("–", "dim"),
 }
+_NOT_TRIED = ("–", "dim")
 _GAP = 2
 _NAME_ROOM = 22  # with less, names get lines of their own
 _LABEL_ROOM = 9  # for "  total"
@@ -42,9 +42,18 @@ def thing_lines(table: ThingTable, screen: int) -> Iterator[Line]:
 
 
 def _cell(answer: Answer | None, worded: bool) -> Piece:
-    sign, style = _SIGNS[answer.state if answer else None]
-    parts = (sign, answer.state * worded, _number(answer.characters)) if answer else (sign,)
-    return " ".join(filter(None, parts)), style
+    if answer is None:
+        return _NOT_TRIED
+    sign, style = _sign(answer.look, worded)
+    return " ".join(filter(None, (sign, answer.look.words * worded, _number(answer.characters)))), style
+
+
+def _sign(look: Look, worded: bool) -> Piece:
+    if look.ruling is None:
+        return _SIGNS[look.state]
+    sign, style = SIGNS[look.ruling]
+    plain = worded or look.state in (State.WORKS, State.BROKEN)
+    return sign if plain else sign + _SIGNS[look.state][0], style  # a bare ✗ would read as broken
 
 
 def _number(total: int) -> str:
@@ -129,7 +138,7 @@ def _padded(text: str, width: int) -> str:
 
 
 def _legend(table: ThingTable, screen: int, worded: bool) -> Iterator[Line]:
-    used = table.states
-    signs = (f"{_SIGNS[state][0]} {state}" for state in _SIGNS if state and state in used)
+    used = sorted(filter(None, table.looks), key=lambda look: ([*_SIGNS].index(look.state), look.words))
+    signs = (f"{_sign(look, worded)[0]} {look.words}" for look in used)
     for note in ("" if worded else "  ".join(signs), *table.legend):
         yield from (((f"  {line}", "dim"),) for line in textwrap.wrap(note, max(screen - 2, 1)))
