@@ -6,7 +6,7 @@ import socket
 import subprocess
 import sys
 import threading
-from contextlib import closing
+from contextlib import ExitStack, closing
 from urllib.parse import urlsplit
 
 import pytest
@@ -91,8 +91,9 @@ def test_a_handler_that_raises_is_a_500(capsys):
         (b"1001\r\n" + 4097 * b"a", {"Transfer-Encoding": "chunked"}),
         (gzip.compress(4097 * b"a"), {"Content-Encoding": "gzip"}),
         (b"not packed", {"Content-Encoding": "gzip"}),
+        (gzip.compress(b"{} and more")[:-9], {"Content-Encoding": "gzip"}),
     ],
-    ids=["declared", "chunked", "packed", "damaged"],
+    ids=["declared", "chunked", "packed", "damaged", "cut"],
 )
 def test_a_body_that_is_over_the_limit_or_damaged_reaches_no_handler(body, headers, monkeypatch, caplog):
     monkeypatch.setattr(model_server, "MAX_BODY_BYTES", 4096)
@@ -130,3 +131,68 @@ def test_a_trial_that_needs_no_server_imports_none():
     modules += ", dynobox.instruments.model.instrument"
     code = f"import sys, {modules}; print({{'h11', 'socketserver'}} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+@pytest.mark.parametrize(
+    ("given", "sent"),
+    [
+        ((103, "text/plain", b""), (502, "text/plain", b"")),
+        ((204, "", b""), (204, "", b"")),
+        ((799, "text/é", b"a"), (799, "text/é", b"a")),
+        ((400, "text/plain;\r\n\x0b a=\0b\x0c", b"a"), (400, "text/plain;  a= b", b"a")),
+    ],
+    ids=["interim", "empty", "unknown", "controls"],
+)
+def test_a_providers_odd_head_is_passed_on_as_a_sound_one(given, sent):
+    def relay(target, body, headers, client):
+        client.send(*given)
+        return Response(400, "unsent")
+
+    with model_server.serve("127.0.0.1") as server, server.route(relay) as url, post(url) as connection:
+        reply = connection.getresponse()
+        assert (reply.status, reply.headers["content-type"], reply.read()) == sent
+
+
+@pytest.mark.parametrize("ending", ["hang-up", "shutdown"])
+def test_a_client_that_stops_reading_holds_up_only_its_own_handler(ending):
+    ended = threading.Event()
+
+    def flood(target, body, headers, client):
+        for _ in range(64):
+            client.send(200, "text/plain", bytes(1 << 20))
+        ended.set()
+        return Response(400, "unsent")
+
+    with ExitStack() as clients:
+        with model_server.serve("127.0.0.1") as server, server.route(flood) as url:
+            reply = clients.enter_context(clients.enter_context(post(url)).getresponse())
+            with server.route(lambda *_: Response(200, "quick")) as other, post(other) as quick:
+                assert quick.getresponse().read() == b"quick"
+            assert reply.status == 200 and not ended.is_set()
+            if ending == "hang-up":
+                clients.close()
+                assert ended.wait(30)
+        assert ended.wait(30)
+
+
+def test_a_body_that_the_client_breaks_off_reaches_no_handler():
+    seen = []
+    with (
+        model_server.serve("127.0.0.1") as server,
+        server.route(lambda *request: seen.append(request)) as url,
+        post(url, b"{}", **{"Content-Length": "3"}) as connection,
+    ):
+        connection.sock.shutdown(socket.SHUT_WR)
+        assert connection.getresponse().status == 400
+    assert not seen
+
+
+def test_a_long_head_may_come_in_pieces(monkeypatch):
+    whole = socket.socket.recv
+    monkeypatch.setattr(socket.socket, "recv", lambda self, _: whole(self, 1400))  # as from a container
+    with (
+        model_server.serve("127.0.0.1") as server,
+        server.route(lambda *_: Response(200, "")) as url,
+        post(url, Authorization=40_000 * "a") as connection,
+    ):
+        assert connection.getresponse().status == 200

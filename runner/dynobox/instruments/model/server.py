@@ -10,10 +10,13 @@ from http import HTTPStatus
 import h11
 
 from dynobox.instruments.model.responder import Respond, Response, own_error
+from dynobox.records.regexes import Regex
 from dynobox.records.urls import authority
 from dynobox.tcp import Link, TcpServer
 
+MAX_HEAD_BYTES = 64 << 10
 MAX_BODY_BYTES = 256 << 20
+_CONTROLS = Regex(r"[\x00-\x1f\x7f]+")
 _PHRASES = {status.value: status.phrase for status in HTTPStatus}
 
 
@@ -41,7 +44,7 @@ def serve(host: str) -> Iterator[ModelServer]:
 
 
 def _talk(routes: Mapping[str, Respond], link: Link) -> None:
-    http = h11.Connection(h11.SERVER)
+    http = h11.Connection(h11.SERVER, MAX_HEAD_BYTES)
     while True:
         _Exchange(http, link).answer(routes)
         if not http.our_state is http.their_state is h11.DONE:
@@ -102,11 +105,7 @@ class _Exchange:
         while isinstance(piece := self._next(), h11.Data):
             body += piece.data
             _require_room(len(body))
-        if headers.get("content-encoding", "").lower() != "gzip":
-            return bytes(body)
-        unpacked = zlib.decompressobj(16 + zlib.MAX_WBITS).decompress(body, MAX_BODY_BYTES + 1)
-        _require_room(len(unpacked))
-        return unpacked
+        return _unpacked(body) if headers.get("content-encoding", "").lower() == "gzip" else bytes(body)
 
     def _next(self) -> object:
         while (event := self._http.next_event()) is h11.NEED_DATA:
@@ -125,9 +124,20 @@ def _headers(request: h11.Request) -> dict[str, str]:
 
 
 def _head(status: int, content_type: str, *more: tuple[str, str]) -> h11.Response:
-    given = (("content-type", content_type.strip()), *more)
+    """A provider may give what no reply can have: control characters, or a 1xx as its last word."""
+    status = status if status >= 200 else 502
+    given = (("content-type", _CONTROLS.sub(" ", content_type).strip()), *more)
     headers = [(name.encode(), value.encode("latin-1")) for name, value in given]
     return h11.Response(status_code=status, reason=_PHRASES.get(status, ""), headers=headers)
+
+
+def _unpacked(body: bytearray) -> bytes:
+    gzip = zlib.decompressobj(16 + zlib.MAX_WBITS)
+    unpacked = gzip.decompress(body, MAX_BODY_BYTES + 1)
+    _require_room(len(unpacked))
+    if not gzip.eof:
+        raise ValueError("its packed body is cut short")
+    return unpacked
 
 
 def _require_room(size: int) -> None:
