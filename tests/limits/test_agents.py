@@ -149,3 +149,16 @@ def test_only_evidence_that_is_kept_is_written_and_its_snapshot_is_what_the_comm
     )
     assert "spoilt" in (kept / "verify.log").read_text()
     assert "+small" in (kept / "changes.diff").read_text()
+
+
+def test_evidence_outlives_what_a_teardown_does_to_the_trials_folders(project):
+    scenario = plain("assertion_failed: a", "echo made > f; echo said; false")
+    scenario |= {"setup": ["echo ready"], "teardown": ["echo going", 'rm -r "$DYNOBOX_TRIAL_DIR"']}
+    result = run(project, [scenario])
+    kept = result.evidence("assertion_failed: a")
+    for name, line in {"setup": "ready", "run": "said", "teardown": "going"}.items():
+        assert line in (kept / f"{name}.log").read_text().splitlines()
+    assert "+made" in (kept / "changes.diff").read_text()
+    with tarfile.open(kept / "workdir.tar") as tar:
+        assert tar.extractfile("f").read() == b"made\n"
+    assert "logs/: the folder was removed" in (kept / "left-out.txt").read_text()

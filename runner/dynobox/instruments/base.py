@@ -76,8 +76,8 @@ class TrialContext(Protocol):
     def run(self, command: str, log: str, *, wired: bool = False, strict: bool = False) -> CommandRun:
         """The same, to its end or time limit. `wired` gives it the agent's mocks and proxy."""
 
-    def if_kept(self, what: str, write: Callable[[], None]) -> None:
-        """Calls `write` after the trial, if its evidence is kept. An OSError is a warning about `what`."""
+    def log_if_kept(self, log: str, make: Callable[[], bytes]) -> None:
+        """Adds a file to the trial's evidence. `make` is called after the trial, and only if that is kept."""
 
     def pause(self, seconds: float) -> None:
         """Sleeps; raises Interrupted if the run is being stopped."""

@@ -161,8 +161,8 @@ class Context:
     def warn(self, message: str) -> None:
         self.warnings.append(message)
 
-    def if_kept(self, what: str, write: Callable[[], None]) -> None:
-        self.pending_logs.add(what, write)
+    def log_if_kept(self, log: str, make: Callable[[], bytes]) -> None:
+        self.pending_logs.add(log, make)
 
     def pause(self, seconds: float) -> None:
         until, stop = time.monotonic() + seconds, self.runtime.stop

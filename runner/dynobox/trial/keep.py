@@ -53,14 +53,14 @@ def keep_evidence(trial: Context, result: TrialResult) -> TrialResult:
     kept = trial.shared(_Kept, lambda: nullcontext(_Kept()))
     if kept.size >= MAX_RUN_BYTES:
         return _warned(result, f"its evidence was not kept: the run has kept {MAX_RUN_BYTES >> 20:,} MiB")
-    for warning in trial.pending_logs.write():
-        result = _warned(result, warning)
     try:
         folder.mkdir(parents=True)
         evidence = redact_evidence(trial.evidence, trial.secrets)
         write_evidence(evidence, folder)
         exposed = trial.was_given_secret or evidence is not trial.evidence
-        LogCopier(trial.secrets, exposed, folder).copy(trial.dirs.logs)
+        copier = LogCopier(trial.secrets, exposed, folder)
+        copier.copy(trial.dirs.logs, trial.pending_logs.held())
+        result = replace(result, warnings=(*result.warnings, *copier.warnings))
         result = replace(result, evidence=folder.relative_to(runtime.folder.path).as_posix())
         if runtime.debug:
             _write_for_debugging(evidence, folder, work)

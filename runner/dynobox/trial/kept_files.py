@@ -1,4 +1,4 @@
-"""Copies what a trial left in its logs folder: redacted, capped, and under names that can be uploaded."""
+"""Copies a trial's logs, written or pending: redacted, capped, and under names that can be uploaded."""
 
 import hashlib
 import io
@@ -6,6 +6,7 @@ import itertools
 import os
 import re
 import tarfile
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import BinaryIO
 
@@ -42,12 +43,13 @@ class LogCopier:
         self._exposed = exposed  # the trial had a secret, which may so be in anything that it wrote
         self._target = target
         self._left_out: list[str] = []
+        self.warnings: list[str] = []
 
-    def copy(self, logs: Path) -> None:
+    def copy(self, logs: Path, held: Mapping[str, Callable[[], bytes]]) -> None:
         room = MAX_TOTAL_BYTES
-        for name in self._names(logs):
+        for name in self._names(logs, held):
             try:
-                with open_log(logs / name) as file:
+                with io.BytesIO(held[name]()) if name in held else open_log(logs / name) as file:
                     content = self._content(name, file) if room > 0 else None
             except (OSError, tarfile.TarError):
                 self._left_out.append(f"logs/{name}: not a plain, readable file")
@@ -57,22 +59,38 @@ class LogCopier:
                 room = 0 if content else room
             elif content:
                 room -= len(content)
-                (self._target / uploadable(self._secrets.text(name))).write_bytes(content)
+                self._write(name, content)
         self._list_left_out()
 
-    def _names(self, logs: Path) -> list[str]:
-        if Path(os.path.realpath(logs)) != logs or not logs.is_dir():
+    def _write(self, name: str, content: bytes) -> None:
+        file = self._target / uploadable(self._secrets.text(name))
+        try:
+            file.write_bytes(content)
+        except OSError as error:
+            if name != SNAPSHOT:
+                raise
+            file.unlink(missing_ok=True)  # it is the largest, so the rest may still fit
+            self.warnings.append(f"its snapshot could not be kept: {error.strerror or error}")
+
+    def _names(self, logs: Path, held: Collection[str]) -> list[str]:
+        found = set(held)
+        if Path(os.path.realpath(logs)) != logs or not os.path.isdir(logs):
             self._left_out.append("logs/: the folder was removed or replaced")
-            return []
-        with os.scandir(logs) as listing:
-            found = {item.name for item in itertools.islice(listing, MAX_LISTED)}
-        names = [name for name in _OWN if os.path.lexists(logs / name)] + sorted(found.difference(_OWN))
+        else:
+            found.update(name for name in _OWN if os.path.lexists(logs / name))
+            try:
+                with os.scandir(logs) as listing:
+                    found.update(item.name for item in itertools.islice(listing, MAX_LISTED))
+            except PermissionError:
+                self._left_out.append("logs/: the folder could not be read")
+        names = [name for name in _OWN if name in found] + sorted(found.difference(_OWN))
         if len(names) > MAX_LOGS:
             self._left_out.append(f"logs/: files after the first {MAX_LOGS}")
         return names[:MAX_LOGS]
 
     def _content(self, name: str, file: BinaryIO) -> bytes | None:
-        size = os.fstat(file.fileno()).st_size
+        size = file.seek(0, os.SEEK_END)
+        file.seek(0)
         if name == SNAPSHOT:
             if size > MAX_OUTPUT_BYTES:
                 return None

@@ -1,7 +1,12 @@
-"""Evidence that nothing reads while a trial runs. It is written only once the trial is known to keep it."""
+"""Evidence that nothing reads while a trial runs.
 
+It goes from memory to the run folder, if at all: by then the trial's own folders may be full or gone.
+"""
+
+import os
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -16,28 +21,28 @@ class PendingLogs:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._texts = defaultdict[str, str](str)
-        self._writers: dict[str, Callable[[], None]] = {}
+        self._makers: dict[str, Callable[[], bytes]] = {}
 
     def append(self, log: str, text: str) -> None:
         self._texts[log] += text
         if log not in _UNREAD or len(self._texts[log]) > MAX_HELD_CHARACTERS:
-            self._write_text(log)
+            self._write(log)
 
-    def add(self, what: str, write: Callable[[], None]) -> None:
-        self._writers[what] = write
+    def add(self, log: str, make: Callable[[], bytes]) -> None:
+        self._makers[log] = make
 
-    def write(self) -> Iterator[str]:
-        """No claim is judged on these files, so a full disk costs only them. Gives a warning for each."""
-        writers: dict[str, Callable[[], None]] = {log: partial(self._write_text, log) for log in self._texts}
-        for what, write in (writers | self._writers).items():
-            try:
-                write()
-            except OSError as error:
-                yield f"its {what} could not be kept: {error.strerror or error}"
+    def held(self) -> dict[str, Callable[[], bytes]]:
+        """By name, what makes each log. A text whose start is in the folder already is added to that."""
+        for log in [each for each in self._texts if os.path.lexists(self._folder / each)]:
+            with suppress(OSError):  # then its end is what is kept
+                self._write(log)
+        texts = {log: partial(text.encode, errors="replace") for log, text in self._texts.items()}
+        return {**texts, **self._makers}
 
     def close(self) -> None:
-        """A writer may hold a snapshot's content, and refer back to the trial."""
-        self._writers.clear()
+        """A maker may hold a snapshot's content, and refer back to the trial."""
+        self._makers.clear()
 
-    def _write_text(self, log: str) -> None:
-        write_log(self._folder / log, self._texts.pop(log), append=True)
+    def _write(self, log: str) -> None:
+        write_log(self._folder / log, self._texts[log], append=True)
+        del self._texts[log]

@@ -1,4 +1,4 @@
-"""Writes the snapshot that is kept: a tar of the work directory and its diff against the baseline."""
+"""Makes the snapshot that is kept: a tar of the work directory and its diff against the baseline."""
 
 import difflib
 import io
@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from dynobox.instruments.snapshot.listing import ListedFile, Listing
-from dynobox.logs import create_log, open_regular
+from dynobox.logs import open_regular
 from dynobox.records.channels import Change
 from dynobox.redaction.opaque import is_opaque
 from dynobox.redaction.secrets import Secrets
@@ -64,8 +64,9 @@ def _content(work: Path, path: str, entry: ListedFile) -> bytes:
         return file.read(entry.size)
 
 
-def write_tar(packed: Packed, target: Path) -> None:
-    with create_log(target) as file, tarfile.open(fileobj=file, mode="w") as tar:
+def as_tar(packed: Packed) -> bytes:
+    file = io.BytesIO()
+    with tarfile.open(fileobj=file, mode="w") as tar:
         for path, entry, content in packed.files:
             info = tarfile.TarInfo(path)
             info.mode, info.mtime = stat.S_IMODE(entry.mode) & 0o777, entry.stamp[1] // 10**9
@@ -78,6 +79,7 @@ def write_tar(packed: Packed, target: Path) -> None:
             info = tarfile.TarInfo(folder)
             info.type, info.mode = tarfile.DIRTYPE, 0o755
             tar.addfile(info)
+    return file.getvalue()
 
 
 def diff(before: Listing, after: Listing, changed: Sequence[Change], secrets: Secrets) -> str:

@@ -4,17 +4,16 @@ import hashlib
 import os
 import stat
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
 from dynobox.assertions.matching.paths import first_named, is_glob
 from dynobox.instruments.base import Instrument, Phase
-from dynobox.instruments.snapshot.archive import Packed, diff, pack, write_tar
+from dynobox.instruments.snapshot.archive import as_tar, diff, pack
 from dynobox.instruments.snapshot.comparison import changes, digests
 from dynobox.instruments.snapshot.listing import Listing, scan
-from dynobox.logs import MAX_TEXT_BYTES, open_regular, write_log
+from dynobox.logs import MAX_TEXT_BYTES, open_regular
 from dynobox.records.channels import BASELINE, CHANGES, FILES, Change, FileState
 from dynobox.records.errors import HarnessFailed
 from dynobox.records.evidence import Channel, Recording
@@ -66,23 +65,19 @@ class Snapshot(Instrument):
 
     def _keep(self, before: Listing, after: Listing, changed: Sequence[Change]) -> None:
         """The files are read now, since verify commands and teardown may change them."""
+        trial = self.trial
         try:
-            packed = pack(self.trial.dirs.work, after, changed)
+            packed = pack(trial.dirs.work, after, changed)
         except OSError as error:
-            self.trial.warn(f"its snapshot could not be kept: {error.strerror or error}")
-        else:
-            self.trial.if_kept("snapshot", lambda: self._write(packed, before, after, changed))
+            trial.warn(f"its snapshot could not be kept: {error.strerror or error}")
+            return
+        trial.log_if_kept("workdir.tar", lambda: as_tar(packed))
+        trial.log_if_kept("left-out.txt", lambda: _saved("".join(f"{line}\n" for line in packed.left_out)))
+        trial.log_if_kept("changes.diff", lambda: _saved(diff(before, after, changed, trial.secrets)))
 
-    def _write(self, packed: Packed, before: Listing, after: Listing, changed: Sequence[Change]) -> None:
-        logs = self.trial.dirs.logs
-        try:
-            write_tar(packed, logs / "workdir.tar")
-            write_log(logs / "left-out.txt", "".join(f"{line}\n" for line in packed.left_out))
-            write_log(logs / "changes.diff", diff(before, after, changed, self.trial.secrets))
-        except OSError:
-            with suppress(OSError):
-                (logs / "workdir.tar").unlink()
-            raise
+
+def _saved(text: str) -> bytes:
+    return text.encode(errors="replace")  # a file's name need not be UTF-8
 
 
 def _capture(work: Path, path: str) -> FileState | None:
