@@ -20,6 +20,7 @@ _FLAGS = """--headless --disable-gpu --disable-quic --no-first-run --disable-bac
 class Browser:
     def __init__(self, url):
         self.url = url
+        self._file = None
         self._http = requests.Session()
         self._http.trust_env = False
 
@@ -29,7 +30,9 @@ class Browser:
         return answer.json()["value"]
 
     def open(self, file, fragment=""):
-        self.call("/url", url="about:blank")
+        if file == self._file:  # a new fragment alone would not load it again
+            self.call("/url", url="about:blank")
+        self._file = file
         self.call("/url", url=file.as_uri() + fragment)
 
     def value(self, expression, *args):

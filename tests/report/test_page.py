@@ -1,5 +1,7 @@
 from dataclasses import replace
 
+import pytest
+
 from dynobox.records import channels
 from dynobox.records.channels import TRACE, TraceLine
 from dynobox.records.events import ToolCall, ToolResult
@@ -116,6 +118,7 @@ def test_each_absent_or_cut_timeline_says_why(browser, tmp_path, monkeypatch):
     assert browser.texts(".step code")[-1] == "Bash: step 449 → exit 0"
 
 
+@pytest.mark.full
 def test_ten_thousand_trials_make_a_small_document_that_filters_and_pages(browser, tmp_path):
     trials = [
         result("setup_failed" if n == 2499 else "passed", f"s{n}", harness)
@@ -155,6 +158,7 @@ def test_a_things_cell_leads_to_its_claim_and_no_matrix_repeats_the_table(browse
     assert browser.complaints() == []
 
 
+@pytest.mark.full
 def test_five_hundred_things_start_with_the_broken_and_fit_a_phone(browser, tmp_path):
     with browser.window(390):
         browser.open(written(tmp_path, *many(500, CLIS).results))

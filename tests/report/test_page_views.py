@@ -78,6 +78,7 @@ def test_back_returns_to_the_square_that_was_chosen(browser, report):
     assert browser.value("scrollY") == top
 
 
+@pytest.mark.full
 def test_typing_after_back_keeps_the_search_that_it_led_to(browser, report):
     browser.open(report)
     browser.press("/s")
@@ -112,13 +113,14 @@ def test_a_linked_trial_is_in_the_list_however_far_down(browser, report):
     assert browser.texts(CHOSEN)[0].startswith("✓ s48") and browser.in_sight(CHOSEN)
 
 
-@pytest.mark.parametrize("width", [390, 1300])
+@pytest.mark.parametrize("width", [390, pytest.param(1300, marks=pytest.mark.full)])
 def test_a_square_opens_a_long_trial_at_its_heading_and_cause(browser, tmp_path, width):
     claims = (*(claim(line=n) for n in range(40)), claim("failed", label="the last claim"))
     trial = result("assertion_failed", claims=claims, warnings=("noise\n" * 80,))
     keep(tmp_path, trial, *(shell(str(n), "ls", "file\n" * 5) for n in range(100)))
     with browser.window(width):
-        browser.open(written(tmp_path, trial))
+        browser.open(written(tmp_path, trial, *(result(name=f"s{n}") for n in range(24))))
+        assert not browser.in_sight("#trial h2")
         browser.click("td button")
         assert browser.in_sight("#trial h2, .cause")
         assert browser.texts(".cause") == ["not met: the last claim — 2 commands"]
@@ -137,3 +139,12 @@ def test_results_stay_beside_a_long_name(browser, tmp_path, width):
             for each in ("tbody th", "td button")
         )
         assert name["right"] <= square["left"] and square["top"] < name["bottom"]
+
+
+@pytest.mark.parametrize("columns", [pytest.param(20, marks=pytest.mark.full), 45])
+def test_a_matrix_too_wide_for_the_page_starts_at_its_failure(browser, tmp_path, columns):
+    trials = (
+        result("setup_failed" if n == columns - 2 else "passed", "a", f"cli{n}") for n in range(columns)
+    )
+    browser.open(written(tmp_path, *trials))
+    assert browser.in_sight("tbody th") and browser.in_sight("td .bad")

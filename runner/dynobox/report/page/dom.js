@@ -62,8 +62,16 @@ function gridCell(column, content) {
   return node;
 }
 
+// A table wider than the page must not look green while its failure lies past the edge.
+function showWorst(box) {
+  const worst = box.querySelector("td .bad") ?? box.querySelector("td .warn");
+  if (worst) box.scrollLeft = worst.getBoundingClientRect().right + 3 - box.getBoundingClientRect().right;
+}
+
 function grid(columns, body) {
   const head = el("tr", "", el("td"), columns.map((name) => heading("col", name)));
-  return roving(el("div", "grid", el("table", "", el("thead", "", head), el("tbody", "", body))), (each, event) =>
+  const box = el("div", "grid", el("table", "", el("thead", "", head), el("tbody", "", body)));
+  queueMicrotask(() => showWorst(box)); // by then it is in the page
+  return roving(box, (each, event) =>
     /Left|Right/.test(event.key) || each.parentNode.cellIndex === event.target.parentNode.cellIndex);
 }

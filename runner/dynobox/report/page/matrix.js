@@ -39,11 +39,13 @@ function drawMatrix(shown) {
   $("matrix").replaceChildren(...[...names].map((tier) => {
     const list = byTier.get(tier) ?? [], verdict = verdicts.get(tier);
     const rows = [...group(worstFirst(list), (t) => t.row).values()];
+    const columns = [...group(list, (t) => t.column).keys()];
     const byName = group(rows, (row) => row[0].scenario), ambiguous = (name) => byName.get(name).length > 1;
     return el("div", "", el("h2", "", `Tier ${tier} `, verdict && el("span", `badge ${toneOf(verdict)}`, verdict),
       Object.hasOwn(data.stopped, tier) && el("span", "dim", ` ${data.stopped[tier]}`),
       shown.length < trials.length && el("span", "dim", " counting only the trials that match the filters")),
-      rows.length && paged([...group(list, (t) => t.column).keys()], COLUMNS_A_PAGE, "Columns", (columns) =>
-        paged(rows, ROWS_A_PAGE, "Scenarios", (some) => table(some, columns, ambiguous))));
+      rows.length && paged(columns, COLUMNS_A_PAGE, "Columns", (across) =>
+        paged(rows, ROWS_A_PAGE, "Scenarios", (some) => table(some, across, ambiguous)),
+      columns.indexOf(rows[0][0].column)));
   }));
 }
