@@ -105,24 +105,36 @@ def test_statuses_can_be_filtered_and_searched_for(browser, tmp_path, run):
 
 
 @pytest.mark.parametrize(
-    ("upload", "after_the_path"),
+    ("upload", "after_the_path", "of_the_flaky"),
     [
-        (Upload.GATE, ", in the artifact dynobox.evidence.shard-1.1"),
-        pytest.param(
-            Upload.NONE, ", in the folder that the Action's `run-dir` output names", marks=pytest.mark.full
+        (
+            Upload.GATE,
+            ", in the artifact dynobox.evidence.shard-1.1",
+            "the artifact dynobox.evidence.shard-2.1",
         ),
-        (None, ""),
+        pytest.param(
+            Upload.NONE,
+            ", in the folder that the Action's `run-dir` output names",
+            "the run folder of attempt 1",
+            marks=pytest.mark.full,
+        ),
+        (None, "", "the run folder of attempt 1"),
     ],
 )
 def test_a_trial_names_its_shard_and_only_an_artifact_that_exists(
-    browser, tmp_path, run, upload, after_the_path
+    browser, tmp_path, run, upload, after_the_path, of_the_flaky
 ):
     show(browser, tmp_path, run, upload)
     assert sum("shard 1 of 2" in each for each in browser.texts(".rows button")) == 6
     (broken,) = (each for each in run.results if each.cell.scenario.name == "broken")
-    assert "shard 1 of 2" in browser.texts("#trial .ran")[0]
+    assert "shard 1 of 2" in browser.texts("#trial .where")[0]
     assert browser.texts("#trial .evidence") == [broken.evidence + after_the_path]
     assert ("artifact" in browser.texts("#trial")[0]) == (upload is Upload.GATE)
+    browser.click("td .flaky")
+    (failure,) = trials("f", "shaky", shard=2)
+    assert browser.texts(".earlier") == [
+        f"The evidence of that failure is {failure.evidence}, in {of_the_flaky}."
+    ]
 
 
 def test_a_lost_shard_buries_no_failure(browser, tmp_path):
@@ -133,7 +145,8 @@ def test_a_lost_shard_buries_no_failure(browser, tmp_path):
     assert browser.texts("tbody th") == ["split", "gone"]
     assert browser.texts("#trial h2") == ["✗ assertion failed split"]
     browser.click("[aria-label^=gone]")
-    assert browser.texts("#trial .facts dt")[0] == "planned"
+    assert browser.texts(".cause") == ["no result was recorded for this trial"]
+    assert "shard 2 of 2" in browser.texts("#trial .where")[0]
 
 
 @pytest.mark.parametrize(("needs", "shown"), [("between", ()), ("first", ["last"])])
@@ -172,6 +185,7 @@ def test_a_thing_whose_skip_or_lost_result_fails_the_gate_says_so(browser, tmp_p
     assert browser.texts("#things .answer.bad") == ["✗ not seen, fails the gate"] * 2
 
 
+@pytest.mark.full
 def test_a_priced_model_shows_what_each_trial_and_the_tier_cost(browser, tmp_path):
     claims = [{"type": "artifact.notExists", "path": "junk"}]
     scenario = {"name": "a", "prompt": "p", "assertions": claims}

@@ -50,4 +50,4 @@ def replaced_failure(result: TrialResult) -> ReplacedFailure:
     if result.status is Status.ASSERTION_FAILED and (misses := result.critical_misses or result.misses):
         planned, finding = misses[0].planned, misses[0].finding
         cause = ": ".join(filter(None, (planned.label or planned.type, finding.observed)))
-    return ReplacedFailure(result.trial, result.ran_in, one_line(cause, _MAX_CAUSE))
+    return ReplacedFailure(result.trial, result.ran_in, one_line(cause, _MAX_CAUSE), result.evidence)

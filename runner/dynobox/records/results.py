@@ -264,6 +264,7 @@ class ReplacedFailure:
     trial: str
     attempt: int
     cause: str
+    evidence: str | None = field(default=None, metadata=SPARSE)  # relative to that attempt's run folder
 
 
 @frozen

@@ -200,10 +200,13 @@ def _claim(claim: Claim, result: TrialResult, plan: Plan) -> Cause:
     return Cause(one_line(headline), source, facts, planned.critical)
 
 
+def no_cause(status: Status) -> str:
+    """What is said of a trial that has no diagnostic."""
+    return _NO_CAUSE.get(status, "no cause was recorded")
+
+
 def _fault(result: TrialResult, plan: Plan) -> Cause:
-    text = inert("\n".join(result.diagnostics)).strip() or _NO_CAUSE.get(
-        result.status, "no cause was recorded"
-    )
+    text = inert("\n".join(result.diagnostics)).strip() or no_cause(result.status)
     first, _, rest = text.partition("\n")
     headline = one_line(f"{status_words(result.status)}: {first}")
     details = text if headline.endswith("…") else rest

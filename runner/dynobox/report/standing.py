@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 from dynobox.records.results import Outcome, TrialResult
 from dynobox.records.status import Status
 from dynobox.report import leniency
-from dynobox.report.explain import culprits, status_words
+from dynobox.report.explain import culprits, no_cause, status_words
 from dynobox.text import and_more, one_line
 
 _MAX_CAUSE = 240
@@ -63,7 +63,7 @@ def _cause(result: TrialResult) -> str:
     """In one line, so that it fits under the heading whatever else the trial has to say."""
     claims = sorted(culprits(result), key=lambda each: not each.planned.critical)
     if result.status is not Status.ASSERTION_FAILED or not claims:
-        return one_line(next(iter(result.diagnostics), ""), _MAX_CAUSE)
+        return one_line(next(iter(result.diagnostics), no_cause(result.status)), _MAX_CAUSE)
     planned, finding = claims[0].planned, claims[0].finding
     subject = planned.thing.title if planned.thing else f"not met: {planned.label or planned.type}"
     return and_more(one_line(" — ".join(filter(None, (subject, finding.observed))), _MAX_CAUSE), len(claims))

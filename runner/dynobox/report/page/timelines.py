@@ -1,11 +1,13 @@
 """The trials' timelines, cut to what a page can hold. Every cut is said."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from dynobox.records.errors import DynoboxError
 from dynobox.records.results import Outcome
+from dynobox.report import leniency
 from dynobox.report.story import StoryEntry, story
 from dynobox.report.upload import Upload
 from dynobox.store.evidence import FILE, read_evidence
@@ -22,7 +24,7 @@ _LEAST_DETAIL = 100
 
 
 def timelines(outcome: Outcome, folder: Path, upload: Upload | None) -> dict[int, dict[str, Any]]:
-    """By the trial's index, for those that kept evidence. Blocking failures get room first."""
+    """By the trial's index, for those that kept evidence in any attempt. Blocking failures get room first."""
     kept = [(index, result) for index, result in enumerate(outcome.results) if result.evidence]
     kept.sort(key=lambda pair: (not pair[1].red, pair[1].trial in outcome.excuses, pair[1].iteration))
     found: dict[int, dict[str, Any]] = {}
@@ -47,6 +49,23 @@ def timelines(outcome: Outcome, folder: Path, upload: Upload | None) -> dict[int
             rows, cut = _fitted(entries)
             room -= sum(len(part) for row in rows for part in row)
             timeline.update(state="cut" if cut else "whole", entries=rows)
+    for index, place in _replaced_evidence(outcome, upload).items():
+        found.setdefault(index, {})["earlier"] = inert(place)
+    return found
+
+
+def _replaced_evidence(outcome: Outcome, upload: Upload | None) -> dict[int, str]:
+    """Where each flaky trial's failure left its evidence, which no later attempt copies."""
+    failures, found = leniency.replaced(outcome), {}
+    for index, result in enumerate(outcome.results):
+        failure = failures.get(result.trial)
+        if not (failure and failure.evidence) or result.status.failed:
+            continue
+        if upload and upload is not Upload.NONE:
+            then = replace(result, evidence=failure.evidence, carried_from=failure.attempt)
+            found[index] = upload.place_of(then, outcome.plan)
+        else:
+            found[index] = f"{failure.evidence}, in the run folder of attempt {failure.attempt}"
     return found
 
 

@@ -48,10 +48,10 @@ function entry([kind, title, detail, tone]) {
   return step(tone, kind, [el("code", "", title)], detail && el("pre", "", lines), open);
 }
 
-function timeline(t) {
-  const kept = data.timelines[t.index];
-  if (!kept) {
-    const why = !t.judged ? "The trial was not judged, so it has no evidence."
+function timeline(t, kept) {
+  if (!kept?.place) {
+    const why = kept?.earlier ? "This attempt kept no evidence. For the failure's timeline, open report.html in the place named above."
+      : !t.judged ? "The trial was not judged, so it has no evidence."
       : "Evidence was not kept for this trial. Rerun it with --keep all.";
     return [el("p", "dim", why)];
   }
@@ -73,23 +73,25 @@ function drawTrial(t, view, listed) {
       : trials.length && [el("h2", "", "No trial matches the filters"), el("p", "", "Change them, or press Clear.")];
     return $("trial").replaceChildren(...words || []);
   }
+  const kept = data.timelines[t.index];
   const part = (title, nodes) => (nodes.length ? [el("h3", "", title), ...nodes] : []);
   const notices = (tone, list) => list.map((index) => el("pre", `notice ${tone}`, text(index)));
   const facts = Object.entries({
-    [t.judged ? "ran" : "planned"]: joined(placeOf(t), shardOf(t), t.ms && `${(t.ms / 1000).toFixed(1)}s`),
-    source: t.source, cost: t.cost, evidence: data.timelines[t.index]?.place, id: t.id,
+    where: joined(placeOf(t), shardOf(t), t.ms && `${(t.ms / 1000).toFixed(1)}s`),
+    source: t.source, cost: t.cost, evidence: kept?.place, id: t.id,
   }).flatMap(([name, value]) => (value ? [el("dt", "", name), el("dd", name, value)] : []));
   $("trial").replaceChildren(el("div", t.tone === "expected" && "meant",
     el("h2", "", el("span", `badge ${t.tone}`, `${SIGNS[t.tone]} ${t.status}`), ` ${t.scenario}`),
     t.cause && el("p", `cause notice ${t.tone}`, t.cause),
     t.earlier && el("p", "cause notice flaky", `Flaky: ${t.earlier}`),
+    kept?.earlier && el("p", "earlier", `The evidence of that failure is ${kept.earlier}.`),
     t.ruling && el("p", "", t.ruling),
     !listed && el("p", "dim", "The filters leave this trial out of the list."),
     el("dl", "facts", facts),
     part("Complaints", notices("warn", t.complaints)),
     part("Diagnostics", notices("bad", t.diagnostics.filter((index) => text(index) !== t.cause))),
     part("Warnings", notices("warn", t.warnings)),
-    part("Claims", claimsOf(t, view.claim)), part("Timeline", timeline(t)), part("Rerun", [el("pre", "", t.rerun)])));
+    part("Claims", claimsOf(t, view.claim)), part("Timeline", timeline(t, kept)), part("Rerun", [el("pre", "", t.rerun)])));
 }
 
 // Focus alone would centre a trial that is taller than the window.
