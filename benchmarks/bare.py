@@ -10,6 +10,7 @@ from pathlib import Path
 from benchmarks.measure import Sample, timed
 from dynobox.agent_clis.install import install
 from dynobox.harnesses.registry import HARNESSES
+from dynobox.records.machine import cache_dir
 from tests.support.provider import Model, posing
 
 STEPS = [{"shell": "touch made"}, {"say": "Done."}]
@@ -19,6 +20,13 @@ _QUIET = {
     "DISABLE_AUTOUPDATER": "1",
     "ENABLE_TOOL_SEARCH": "false",
 }
+
+
+def scrubbed() -> dict[str, str]:
+    """For dynobox beside a bare launch. It passes on variables of the machine, which can slow the CLI."""
+    return {name: os.environ[name] for name in ("PATH", "HOME")} | {
+        "DYNOBOX_CACHE_DIR": str(cache_dir(os.environ))
+    }
 
 
 @contextmanager

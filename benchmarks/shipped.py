@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import product
 from pathlib import Path
 
-from benchmarks.bare import bare_claude
+from benchmarks.bare import bare_claude, scrubbed
 from benchmarks.measure import DYNOBOX, Row, interleaved, timed
 from dynobox.store.stream import read_results
 
@@ -54,7 +54,7 @@ def check(folder: Path) -> Iterator[Row]:
     write_plugin(folder / "team")
     argv = [*DYNOBOX, "check", "team", "--harness", "claude-code", "--install", "--out", "out"]
     with bare_claude(folder) as launch:
-        ours, theirs = interleaved(lambda: timed(argv, folder), launch)
+        ours, theirs = interleaved(lambda: timed(argv, folder, scrubbed()), launch)
     results = read_results(folder / "out/results.ndjson")[0]
     judged = [x for each in results if not each.skip for x in each.claims if x.planned.type == "skill.works"]
     assert len(judged) == len(VERBS) * len(TOPICS)

@@ -4,18 +4,18 @@ import json
 import os
 import shutil
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
-from benchmarks.bare import STEPS, bare_claude
+from benchmarks.bare import STEPS, bare_claude, scrubbed
 from benchmarks.measure import DYNOBOX, Row, Sample, interleaved, timed
 from tests.support import REPO
 
 
-def _run(folder: Path, *flags: object) -> Sample:
-    return timed([*DYNOBOX, "run", "a.dyno.yaml", "--out", "out", *flags], folder)
+def _run(folder: Path, *flags: object, env: Mapping[str, str] | None = None) -> Sample:
+    return timed([*DYNOBOX, "run", "a.dyno.yaml", "--out", "out", *flags], folder, env)
 
 
 def plain(folder: Path) -> Iterator[Row]:
@@ -49,7 +49,7 @@ def claude(folder: Path) -> Iterator[Row]:
             return Sample(time.perf_counter() - began, total.cpu, total.megabytes)
 
         for count, target in ((20, "1.25×"), (100, "1.10×")):
-            run = partial(_run, folder, "--iterations", count, "--jobs", 2, "--install")
+            run = partial(_run, folder, "--iterations", count, "--jobs", 2, "--install", env=scrubbed())
             ours, theirs = interleaved(run, partial(bare, count))
             work = f"{count} scripted trials through Claude Code, two at a time"
             result = f"{ours.wall / theirs.wall:.2f}× wall"

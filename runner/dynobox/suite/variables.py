@@ -73,6 +73,8 @@ def rewritten(value: T, change: Callable[[str], str]) -> T:
 
 
 def _rewritten(value: Any, change: Callable[[str], str]) -> Any:
+    if not value:  # as most fields are
+        return value
     if isinstance(value, str):
         if "$" not in value and "~" not in value:
             return value

@@ -55,17 +55,24 @@ def texts(content: Any) -> Iterator[str]:
 
 def definition_texts(tool: Any) -> Iterator[str]:
     """The names and descriptions in a tool's definition, with those of its parameters."""
-    if isinstance(tool, list):
-        for each in tool:
-            yield from definition_texts(each)
-    elif isinstance(tool, dict):
-        for key, value in tool.items():
+    found: list[str] = []
+    _gather(tool, found)
+    return texts(list(dict.fromkeys(found)))
+
+
+def _gather(part: Any, found: list[str]) -> None:
+    """Not a generator: every request repeats all the definitions, and they nest deeply."""
+    if isinstance(part, str):
+        found.append(part)
+    elif isinstance(part, list):
+        for each in part:
+            _gather(each, found)
+    elif isinstance(part, dict):
+        for key, value in part.items():
             if key == "properties" and isinstance(value, dict):
-                yield from texts(list(value))
+                found += value
             if key != "type" or isinstance(value, dict):
-                yield from definition_texts(value)
-    else:
-        yield from texts(tool)
+                _gather(value, found)
 
 
 def offered(
