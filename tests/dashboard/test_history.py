@@ -18,8 +18,8 @@ from dynobox.dashboard.trends import trends
 from dynobox.records.plan import Skip
 from dynobox.records.status import SkipKind
 from dynobox.redaction.secrets import Secrets
-from tests.dashboard.suites import dynobox
-from tests.support.records import outcome, result
+from tests.dashboard.suites import SUITE, dynobox
+from tests.support.records import cell, outcome, result
 
 pytestmark = pytest.mark.quick
 STORED = Path(__file__).parents[1] / "stored"
@@ -56,7 +56,7 @@ def test_a_run_of_a_part_of_a_target_is_a_partial_point_and_never_its_headline(s
     }
     for number, flags in enumerate(parts.values()):
         dynobox("run", *flags, "--out", f"runs/{number}")
-    assert headlines(history()) == {"guard": "no whole run", "notes": "100% (1/1)"}
+    assert headlines(history()) == {"guard": "partial: 100% (2/2)", "notes": "100% (1/1)"}
     dynobox("run", "--out", "runs/whole")
     dynobox("run", "--scenario", "good", "--out", "runs/after")
     assert reasons("guard") == [*parts, "", "only --scenario good"]
@@ -141,6 +141,94 @@ def test_shards_are_one_run_which_is_partial_until_all_are_there(suite):
     ]
     dynobox("gate", "runs/2", "runs/3", "runs/again", "--out", "runs/gated")
     assert [(run.command, run.shard is None) for run in history().runs] == [("run", False), ("gate", True)]
+
+
+def test_a_failure_that_made_its_own_run_partial_reaches_the_headline(suite):
+    tiers = "one: {scenarios: [a]}, two: {scenarios: [b], needs: [one]}"
+    suite.write({"dynobox.yaml": f"tiers: {{{tiers}}}"})
+    (suite.path / "notes/x.dyno.yaml").unlink()
+
+    def after(name, command, *flags):
+        suite.write({"a/fine.dyno.yaml": f"{{target: guard, scenarios: [{{name: fine, run: '{command}'}}]}}"})
+        dynobox("run", *flags, "--out", f"runs/{name}")
+        return headlines(history())["guard"]
+
+    assert after("whole", "true") == "66.6% (2/3)"
+    spoilt = "was 66.6% (2/3), but 1 cell failed since"
+    assert after("broken", "false") == after("other", "false", "--scenario", "good") == spoilt
+    assert '<td data-label="Failed since">fine</td>' in index_page(history())
+    assert after("mended", "true", "--tier", "one") == "66.6% (2/3)"
+
+
+def test_a_target_that_every_run_cuts_has_a_figure_and_a_line():
+    a, b, keyless = result(name="a"), result(name="b"), result("skipped", "live")
+    red = result("assertion_failed", "b")
+    spared = result("skipped", "b", skip=Skip(SkipKind.UNAFFECTED, "why"))
+    known = result("assertion_failed", "c", cell=cell("c", expect_fail="a known fault"))
+    runs = []
+    for results, headline in [
+        ((a, b), "100% (2/2)"),
+        ((a, red, keyless), "partial: 50% (1/2), 1 skipped"),  # from here on, no run is whole
+        ((a, spared, keyless, known), "partial: 50% (1/2), 1 skipped"),
+        ((a, b, keyless), "partial: 100% (2/2), 1 skipped"),
+        ((a, red, keyless), "partial: 50% (1/2), 1 skipped"),
+        ((a, keyless), "partial: 100% (1/1), 1 skipped"),  # b was removed
+    ]:
+        runs.append(saved(len(runs) + 1, *results))
+        assert headlines(History(runs, [])) == {"guard": headline}
+    line = re.search(r'<polyline points="(.*?)"', index_page(History(runs, [])))[1]
+    assert len(line.split()) == 5  # all but the run of what changed
+
+
+def test_a_run_that_did_not_read_the_broken_file_does_not_bring_the_figure_back(suite):
+    dynobox("run", "--out", "runs/sound")
+    suite.write({"b/bad.dyno.yaml": "scenarios: ["})
+    dynobox("run", "--out", "runs/broken")
+    dynobox("run", "a", "--out", "runs/beside")
+    assert headlines(history())["guard"] == "did not load"
+    suite.write(SUITE)
+    dynobox("run", "--scenario", "good", "--out", "runs/mended")
+    assert headlines(history())["guard"] == "66.6% (2/3)"
+
+
+def test_the_gate_of_one_tier_does_not_hide_that_of_another(suite):
+    dynobox("run", "--out", "ran")
+    for tier in ("one", "two"):
+        dynobox("gate", "ran", "--tier", tier, "--out", f"runs/{tier}")
+    assert sorted(run.verdict for run in history().runs) == ["failed", "passed"]
+    assert len({run.id for run in history().runs}) == 2
+    assert headlines(history())["guard"] == "partial: 66.6% (2/3)"
+    shutil.copytree("ran", "runs/ran")
+    assert len(history().runs) == 1
+
+
+def test_a_clock_that_ran_ahead_does_not_pin_the_headline(tmp_path):
+    ahead = saved(1, result(), at=datetime(2999, 1, 1, tzinfo=UTC))
+    (tmp_path / "a.json").write_bytes(ahead.to_bytes())
+    os.utime(tmp_path / "a.json", 2 * (datetime(2026, 1, 1, tzinfo=UTC).timestamp(),))
+    (tmp_path / "b.json").write_bytes(saved(2, result("assertion_failed")).to_bytes())
+    assert headlines(history(tmp_path)) == {"guard": "0% (0/1)"}
+
+
+def test_shards_of_two_runs_do_not_mix_into_a_pass():
+    def page(*shards):
+        accounts = [
+            saved(minute, result(status, f"s{index}"), shard=index, shards=2, **changes).model_copy(
+                update={"at": datetime(2026, 1, 1, 0, minute, tzinfo=UTC)}
+            )
+            for minute, (index, status, changes) in enumerate(shards, 1)
+        ]
+        return History(joined(accounts)[0], [])
+
+    def headline(*shards):
+        return headlines(page(*shards))["guard"]
+
+    good, bad = "passed", "assertion_failed"
+    assert headline((1, good, {}), (1, bad, {}), (2, good, {})) == "50% (1/2)"
+    assert "failed since" in headline((1, good, {}), (1, good, {}), (2, good, {}), (2, bad, {}))
+    assert headline((1, good, {"commit": "a"}), (2, good, {"commit": "a-dirty"})).startswith("partial")
+    again = page((1, bad, {}), (2, good, {}), (1, good, {"attempt": 2}))
+    assert "Flaky cells<b>1 cell</b>" in index_page(again)
 
 
 def test_shards_of_other_days_or_commits_stay_apart():

@@ -124,23 +124,24 @@ def test_only_a_dashboards_own_answer_is_believed(project):
         ), warnings
 
     page = b"\n<!doctype html><title>Sign in</title>"
-    others = (b"", b"ok", b"[]", b'{"ok": true}', b'{"id": "7", "name": "Sign in"}', b'{"error": "sign in"}')
+    others = (b"", b"ok", b"[]", b'{"ok": true, "error": null}', b'{"id": "7", "name": "Sign in"}')
     with serving(Stranger) as site:
         url = f"http://127.0.0.1:{site.server_port}"
-        for site.answer in [(200, page), (202, page), (401, page), *((200, each) for each in others)]:
+        for site.answer in [(200, page), (202, page), (401, page), (200, b'{"error": "sign in"}')]:
             for said, (warning,) in map(save, (TOKEN, None)):
                 assert said is None and "not saved" in warning
                 assert ("behind a sign-in" in warning) == (site.answer[1] == page)
             assert invoke(project, "login", stdin=TOKEN, DYNOBOX_API_URL=url).exit_code == 1
             assert invoke(project, "whoami", DYNOBOX_API_URL=url, DYNOBOX_TOKEN=TOKEN).exit_code == 1
         # An upload address need not be a dashboard, but only 201 says that something was made.
-        link = b'{"url": "/7"}'
-        for site.answer, words in [
-            ((201, link), "Saved run: /7"),
-            ((200, link), "Sent"),
-            ((204, b""), "Sent"),
-        ]:
-            assert save(None)[0].startswith(words) and save(TOKEN)[0] is None
+        link = b'{"id": 7, "url": "/7"}'
+        for site.answer in ((200, each) for each in (*others, link)):
+            said, warnings = save(None)
+            assert said.startswith("Sent the run") and not warnings
+            assert save(TOKEN)[0] is None
+            assert invoke(project, "login", stdin=TOKEN, DYNOBOX_API_URL=url).exit_code == 1
+        for site.answer, words in [((201, link), "Saved run: /7"), ((204, b""), "Sent the run")]:
+            assert save(None)[0].startswith(words) and save(TOKEN)[0].startswith(words)
     assert not list(project.base.rglob("login-*"))
 
 

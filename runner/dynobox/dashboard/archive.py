@@ -43,7 +43,7 @@ class Archive:
             try:
                 with reading(path):
                     key = (path, _stamp(path))
-                    known[key] = self._known.get(key) or self._read(path)
+                    known[key] = self._known.get(key) or _not_in_the_future(self._read(path), path)
             except DynoboxError as error:
                 damaged.append((os.path.relpath(path, self.folder), str(error)))
         for each in errors:
@@ -84,6 +84,14 @@ class Archive:
             raise Damaged("a count, cost or date in it is out of range") from None
         run = run if finished else run.model_copy(update={"verdict": "unfinished"})
         return Account(run, uploaded=False, timings=() if outcome.started else timings_of(outcome))
+
+
+def _not_in_the_future(account: Account, path: Path) -> Account:
+    """A clock that ran ahead would make its run the latest, whatever came after it."""
+    if account.run.at <= datetime.now(UTC):
+        return account
+    arrived = datetime.fromtimestamp(path.stat().st_mtime, UTC)
+    return replace(account, run=account.run.model_copy(update={"at": arrived}))
 
 
 def _outcome(folder: Path) -> tuple[Outcome, bool]:

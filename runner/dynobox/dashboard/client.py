@@ -67,14 +67,13 @@ def post(url: str, token: str | None, body: bytes, run_id: str) -> str:
         if token and link and link.endswith(page := f"/runs/{run_id}.html"):
             link = url.removesuffix("/api/runs") + page
         return f"Saved run: {one_line(link, 2000)}" if link else "Saved the run."
-    # An upload address may be any receiver, which knows nothing of ids.
-    if not token and link and reply.status == 201:
+    # Any other receiver has ids of its own, or none. With a token it is an API, which answers 201.
+    if reply.is_page or fields.get("error") or (token and reply.status == 200):
+        raise reply.unexpected()
+    if link and reply.status == 201:
         return f"Saved run: {one_line(link, 2000)}"
-    if not token and link and "error" not in fields:
-        return f"Sent the run to {reply.host}, which answered with {one_line(link, 2000)}"
-    if not token and reply.status != 200 and not reply.is_page and "error" not in fields:
-        return f"Sent the run to {reply.host}, which answered HTTP {reply.status}."
-    raise reply.unexpected()
+    said = f"with {one_line(link, 2000)}" if link else f"HTTP {reply.status} and gave no link."
+    return f"Sent the run to {reply.host}, which answered {said}"
 
 
 def _ask(method: str, url: str, token: str | None, body: bytes | None = None) -> Reply:

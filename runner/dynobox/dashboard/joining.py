@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from datetime import timedelta
 from typing import Any, TypeVar
 
-from dynobox.dashboard.summary import MAX_REASONS, SavedCell, SavedRun, SavedTarget
+from dynobox.dashboard.summary import MAX_REASONS, SavedCell, SavedRun, SavedTarget, key_of
 from dynobox.records.results import grouped
 
 # The longest that a GitHub job may run. Shards that no gate joined are one run only within it.
@@ -18,8 +18,12 @@ def joined(accounts: Iterable[SavedRun]) -> tuple[list[SavedRun], dict[str, str]
     """The runs, oldest first, and for each account's id that of its run."""
     runs, aliases = [], dict[str, str]()
     for group in _with_their_shards(_sharing_a_start(sorted(accounts, key=lambda x: (x.at, x.id)))):
-        runs.append(_one(group))
-        aliases |= {each.id: runs[-1].id for each in group}
+        run = _one(group)
+        aliases |= {each.id: run.id for each in group}
+        runs.append(run)
+        for gate in _other_gates(group, run):
+            runs.append(gate.model_copy(update={"id": key_of(gate.id, gate.scope and gate.scope.flags)}))
+            aliases |= {gate.id: runs[-1].id} if gate.id != run.id else {}
     return sorted(runs, key=lambda run: (run.at, run.id)), aliases
 
 
@@ -39,19 +43,18 @@ def _sharing_a_start(accounts: Accounts) -> list[Accounts]:
 
 def _with_their_shards(groups: list[Accounts]) -> list[Accounts]:
     runs: list[Accounts] = []
-    waiting: dict[tuple[str, str], list[Accounts]] = {}
+    latest: dict[tuple[str, str], Accounts] = {}
     for group in groups:
         first = group[0]
         if any(each.shard is None for each in group):
             runs.append(group)
             continue
-        others = waiting.setdefault((first.plan, first.commit.removesuffix("-dirty")), [])
-        # A first attempt fills the earliest gap, and a re-run is of the latest run.
-        order = others if first.attempt == 1 else reversed(others)
-        if home := next((each for each in order if _lacks(each, first)), None):
-            home += group
+        # Only the latest run takes shards. To fill an older one's gap would date a failure before a pass.
+        key = first.plan, first.commit
+        if key in latest and _lacks(latest[key], first):
+            latest[key] += group
         else:
-            others.append(group)
+            latest[key] = group
             runs.append(group)
     return runs
 
@@ -76,6 +79,17 @@ def _one(group: Accounts) -> SavedRun:
     return best.model_copy(update={"at": min(x.at for x in group), "reasons": (*best.reasons, *notes)})
 
 
+def _other_gates(group: Accounts, run: SavedRun) -> Accounts:
+    """Each `gate --tier` that tells what the run does not: of other cells, or of a failure."""
+    keys = {cell.key for cell in run.cells}
+    gates = grouped((x for x in group if x.command == "gate" and x.scope != run.scope), lambda x: x.scope)
+    return [
+        gate
+        for gate in (max(own, key=_rank) for own in gates.values())
+        if (gate.verdict == "failed" != run.verdict) or any(cell.key not in keys for cell in gate.cells)
+    ]
+
+
 def _rank(run: SavedRun) -> tuple[object, ...]:
     """Whichever saw the most; then a gate, which may have had a baseline; then a red one."""
     seen = sum(each.passed + each.failed for each in run.targets)
@@ -89,7 +103,11 @@ def _of_shards(accounts: Accounts) -> SavedRun:
     verdicts = {each.verdict for each in shards}
     worst = next(x for x in ("failed", "unfinished", "passed", "advisory", "not-run") if x in verdicts)
     targets = grouped((each for shard in shards for each in shard.targets), lambda each: each.name)
-    cells = grouped((each for shard in shards for each in shard.cells), lambda each: each.key)
+    replaced = (each for each in accounts if each.attempt < max(x.attempt for x in by_shard[each.shard or 0]))
+    retried = {cell.key for each in replaced for cell in each.cells if cell.failed}
+    own = (cell for shard in shards for cell in shard.cells)
+    marked = (x.model_copy(update={"retried": True}) if x.key in retried and x.passed else x for x in own)
+    cells = grouped(marked, lambda each: each.key)
     reasons = dict.fromkeys(each for shard in shards for each in shard.reasons)
     return min(accounts, key=lambda each: each.at).model_copy(
         update={

@@ -73,7 +73,7 @@ class Dot:
     when: str
     link: str
     partial: bool = False  # hollow
-    aside: bool = False  # of a part of the target, so the line passes it by
+    aside: bool = False  # of another part of the target than its neighbours, so the line passes it by
 
 
 def chart(title: str, headline: str, dots: Sequence[Dot], top: float, ends: tuple[str, str]) -> Markup:
@@ -98,7 +98,7 @@ def chart(title: str, headline: str, dots: Sequence[Dot], top: float, ends: tupl
         mark = (
             tag("text", "?", x=x, y=(TOP + BOTTOM) // 2, text_anchor="middle", class_="gap")
             if dot.value is None
-            else tag("circle", cx=x, cy=y, r=3, class_="partial" if dot.partial or dot.aside else "whole")
+            else tag("circle", cx=x, cy=y, r=3, class_="partial" if dot.partial else "whole")
         )
         # The table of runs has the same links, for the keyboard.
         parts.append(tag("a", tag("title", f"{dot.when}: {dot.words}"), mark, href=dot.link, tabindex=-1))

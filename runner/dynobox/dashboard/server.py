@@ -16,9 +16,10 @@ from tornado.netutil import bind_sockets
 from tornado.web import Application, RequestHandler, stream_request_body
 
 from dynobox.dashboard.archive import Archive, History
-from dynobox.dashboard.site import error_page, index_page, page_of, run_path
+from dynobox.dashboard.site import error_page, index_page, page_of
 from dynobox.dashboard.summary import MAX_BYTES, TOO_LARGE, SavedRun, read_summary
 from dynobox.dashboard.tokens import UPLOADER
+from dynobox.dashboard.words import run_path
 from dynobox.records.errors import DynoboxError
 from dynobox.records.urls import authority
 from dynobox.store.codec import Damaged

@@ -69,8 +69,13 @@ class SavedCell(Part):
     lost: Count = 0
     retried: bool = False  # a later attempt replaced a failure
     control: bool = False
+    expect_fail: bool = False
     stopped: bool = False  # its tier stopped early
     cause: Text = ""
+
+    @property
+    def rated(self) -> bool:
+        return not (self.control or self.expect_fail)
 
     @property
     def troubled(self) -> bool:
@@ -234,6 +239,7 @@ def _cell(
         **_counts(results),
         retried=any(each.trial in retried for each in results),
         control=cell.baseline,
+        expect_fail=bool(cell.expect_fail),
         stopped=cell.tier in stopped,
         cause=clean(_cause(worst)),
     )

@@ -20,6 +20,7 @@ Cells = frozenset[tuple[str, str]]  # by name, which outlives the move of a file
 class Point:
     run: SavedRun
     totals: SavedTarget
+    cells: Sequence[SavedCell]
     flaky: Sequence[SavedCell]
     partial: str  # why it does not stand for the whole target
 
@@ -50,7 +51,7 @@ def trends(runs: Sequence[SavedRun]) -> dict[str, list[Point]]:
                 why = _narrower(run, whole[name][0]) if lacking and not run.cells_left_out else ""
             if not why:
                 whole[name] = run, cells[name]
-            points[name].append(Point(run, totals, flaky.get(name, ()), why))
+            points[name].append(Point(run, totals, own.get(name, ()), flaky.get(name, ()), why))
     return dict(sorted(points.items()))
 
 
@@ -87,9 +88,13 @@ def _narrower(run: SavedRun, than: SavedRun) -> str:
         return "fewer cells than an earlier run of this commit" if run.commit == than.commit else ""
     if run.scope.check != than.scope.check:
         return "only what `check` makes" if run.scope.check else ""
-    here, there = ([PurePosixPath(path) for path in each.paths] for each in (run.scope, than.scope))
-    covers = all(any(path.is_relative_to(own) for own in here) for path in there)
-    return "" if covers else f"only {', '.join(run.scope.paths)}"
+    return "" if covers(run.scope, than.scope) else f"only {', '.join(run.scope.paths)}"
+
+
+def covers(scope: Scope | None, other: Scope | None) -> bool:
+    """Whether its PATHs hold all of the other's. One that was not recorded is the project's root."""
+    here, there = ([PurePosixPath(x) for x in (each.paths if each else (".",))] for each in (scope, other))
+    return all(any(path.is_relative_to(own) for own in here) for path in there)
 
 
 def _expected(
