@@ -156,7 +156,7 @@ def test_a_failure_that_made_its_own_run_partial_reaches_the_headline(suite):
     assert after("whole", "true") == "66.6% (2/3)"
     spoilt = "was 66.6% (2/3), but 1 cell failed since"
     assert after("broken", "false") == after("other", "false", "--scenario", "good") == spoilt
-    assert '<td data-label="Failed since">fine</td>' in index_page(history())
+    assert '>fine</td><td data-label="Failed in">' in index_page(history())
     assert after("mended", "true", "--tier", "one") == "66.6% (2/3)"
 
 
@@ -178,6 +178,16 @@ def test_a_target_that_every_run_cuts_has_a_figure_and_a_line():
         assert headlines(History(runs, [])) == {"guard": headline}
     line = re.search(r'<polyline points="(.*?)"', index_page(History(runs, [])))[1]
     assert len(line.split()) == 5  # all but the run of what changed
+
+
+def test_a_pass_does_not_outlive_its_cells_skip_or_its_place_on_the_chart():
+    a, b, keyless = result(name="a"), result(name="b"), result("skipped", "live")
+    aside = result("skipped", "b", skip=Skip(SkipKind.DECLARED, "not now"))
+    runs = [saved(1, a, b, keyless), saved(2, a, aside, keyless)]
+    assert headlines(History(runs, [])) == {"guard": "partial: 100% (1/1), 2 skipped"}
+    whole, cut = saved(1, a, result(name="live")), saved(2, a, keyless)
+    assert headlines(History([whole, *99 * [cut]], [])) == {"guard": "100% (2/2)"}
+    assert headlines(History([whole, *100 * [cut]], [])) == {"guard": "partial: 100% (1/1), 1 skipped"}
 
 
 def test_a_run_that_did_not_read_the_broken_file_does_not_bring_the_figure_back(suite):
@@ -227,6 +237,9 @@ def test_shards_of_two_runs_do_not_mix_into_a_pass():
     assert headline((1, good, {}), (1, bad, {}), (2, good, {})) == "50% (1/2)"
     assert "failed since" in headline((1, good, {}), (1, good, {}), (2, good, {}), (2, bad, {}))
     assert headline((1, good, {"commit": "a"}), (2, good, {"commit": "a-dirty"})).startswith("partial")
+    # A shard that ran no trial does not know of uncommitted edits.
+    (run,) = page((1, "skipped", {"commit": "a"}), (2, good, {"commit": "a-dirty"})).runs
+    assert run.commit == "a-dirty"
     again = page((1, bad, {}), (2, good, {}), (1, good, {"attempt": 2}))
     assert "Flaky cells<b>1 cell</b>" in index_page(again)
 

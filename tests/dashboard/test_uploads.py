@@ -125,19 +125,23 @@ def test_only_a_dashboards_own_answer_is_believed(project):
 
     page = b"\n<!doctype html><title>Sign in</title>"
     others = (b"", b"ok", b"[]", b'{"ok": true, "error": null}', b'{"id": "7", "name": "Sign in"}')
+    others += (b'<?xml version="1.0"?><Stored/>', b'{"echo": "expected <html>"}')
+    pages = (page, b"Notice: no session\n" + page, b'<?xml version="1.0"?><html>Sign in</html>', b"<form>")
     with serving(Stranger) as site:
         url = f"http://127.0.0.1:{site.server_port}"
-        for site.answer in [(200, page), (202, page), (401, page), (200, b'{"error": "sign in"}')]:
+        for site.answer in [*((200, x) for x in pages), (202, page), (401, page), (200, b'{"error": "no"}')]:
             for said, (warning,) in map(save, (TOKEN, None)):
                 assert said is None and "not saved" in warning
-                assert ("behind a sign-in" in warning) == (site.answer[1] == page)
+                assert ("behind a sign-in" in warning) == (site.answer[1] in pages)
             assert invoke(project, "login", stdin=TOKEN, DYNOBOX_API_URL=url).exit_code == 1
             assert invoke(project, "whoami", DYNOBOX_API_URL=url, DYNOBOX_TOKEN=TOKEN).exit_code == 1
-        # An upload address need not be a dashboard, but only 201 says that something was made.
+        # An upload address need not be a dashboard.
         link = b'{"id": 7, "url": "/7"}'
         for site.answer in ((200, each) for each in (*others, link)):
             said, warnings = save(None)
-            assert said.startswith("Sent the run") and not warnings
+            assert (
+                said.startswith("Saved run: /7" if link in site.answer else "Sent the run") and not warnings
+            )
             assert save(TOKEN)[0] is None
             assert invoke(project, "login", stdin=TOKEN, DYNOBOX_API_URL=url).exit_code == 1
         for site.answer, words in [((201, link), "Saved run: /7"), ((204, b""), "Sent the run")]:

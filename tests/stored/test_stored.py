@@ -7,8 +7,11 @@ from pathlib import Path
 import pytest
 
 from dynobox.action.state import read_state
+from dynobox.dashboard.archive import Archive
+from dynobox.dashboard.trends import trends
 from dynobox.gate.verdict import gate
 from dynobox.records.results import EarlyStop
+from dynobox.redaction.secrets import Secrets
 from dynobox.store.attempts import find_attempts
 from dynobox.store.duties import Borrowed, check_of, unheld
 from dynobox.store.evidence import read_evidence
@@ -64,6 +67,22 @@ def test_the_actions_baseline_and_history_are_read_whole():
         (41, status) for status in STATUSES if status != "skipped"
     ]
     assert [run.verdict for run in state.history] == ["failed"]
+
+
+@pytest.mark.parametrize(
+    ("folder", "guard"),
+    [
+        ("uploads-v1/uploads", [(2, ""), (1, "fewer cells than an earlier run of this commit"), (2, "")]),
+        ("uploads-v1", [(2, ""), (1, "only --scenario good"), (2, "")]),  # with the folders of two of them
+        ("started/run", [(2, "only --tier one")]),
+        ("started", [(2, "only --tier one")]),
+    ],
+)
+def test_uploads_and_their_folders_make_one_history(folder, guard):
+    history = Archive(Path(__file__).parent / folder, Secrets()).read()
+    targets = trends(history.runs)
+    assert [(each.totals.passed, each.partial) for each in targets["guard"]] == guard
+    assert not history.damaged and not any(each.partial for each in targets["notes"])
 
 
 def test_a_killed_runs_teardown_note_is_read_whole(tmp_path):

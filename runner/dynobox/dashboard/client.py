@@ -27,6 +27,7 @@ class Reply(NamedTuple):
     status: int
     data: bytes
     challenge: str  # the kind of login that it asks for
+    media_type: str
 
     @property
     def fields(self) -> dict[str, Any]:
@@ -38,7 +39,12 @@ class Reply(NamedTuple):
 
     @property
     def is_page(self) -> bool:
-        return self.data.removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b"<")
+        """By its body, since many servers call any reply text/html."""
+        text = self.data.removeprefix(b"\xef\xbb\xbf").lstrip().lower()
+        if not self.fields and (b"<html" in text or b"<!doctype html" in text):
+            return True
+        is_xml = text.startswith(b"<?xml") or self.media_type.endswith("/xml")
+        return text.startswith(b"<") and not is_xml
 
     def unexpected(self) -> DynoboxError:
         if self.is_page:
@@ -70,10 +76,9 @@ def post(url: str, token: str | None, body: bytes, run_id: str) -> str:
     # Any other receiver has ids of its own, or none. With a token it is an API, which answers 201.
     if reply.is_page or fields.get("error") or (token and reply.status == 200):
         raise reply.unexpected()
-    if link and reply.status == 201:
+    if link:
         return f"Saved run: {one_line(link, 2000)}"
-    said = f"with {one_line(link, 2000)}" if link else f"HTTP {reply.status} and gave no link."
-    return f"Sent the run to {reply.host}, which answered {said}"
+    return f"Sent the run to {reply.host}, which answered HTTP {reply.status} and gave no link."
 
 
 def _ask(method: str, url: str, token: str | None, body: bytes | None = None) -> Reply:
@@ -97,7 +102,7 @@ def _ask(method: str, url: str, token: str | None, body: bytes | None = None) ->
 def _send(method: str, url: str, token: str | None, body: bytes | None = None) -> Reply:
     # The path of an upload address may be its secret, so messages name only the host.
     host = urlsplit(url).netloc.rpartition("@")[2]
-    answer: Future[tuple[int, bytes, str]] = Future()
+    answer: Future[tuple[int, bytes, str, str]] = Future()
 
     def exchange() -> None:
         try:
@@ -115,7 +120,7 @@ def _send(method: str, url: str, token: str | None, body: bytes | None = None) -
         raise DynoboxError(f"cannot reach {host}: {_root_cause(error)}") from None
 
 
-def _exchange(method: str, url: str, token: str | None, body: bytes | None) -> tuple[int, bytes, str]:
+def _exchange(method: str, url: str, token: str | None, body: bytes | None) -> tuple[int, bytes, str, str]:
     def sign(request: requests.PreparedRequest) -> requests.PreparedRequest:
         if token:
             request.headers["Authorization"] = f"Bearer {token}"
@@ -139,7 +144,8 @@ def _exchange(method: str, url: str, token: str | None, body: bytes | None) -> t
             if len(data := data + chunk) > MAX_REPLY:
                 break
         challenge = response.headers.get("WWW-Authenticate", "").partition(" ")[0].lower()
-        return response.status_code, data, challenge
+        media_type = response.headers.get("Content-Type", "").partition(";")[0].strip().lower()
+        return response.status_code, data, challenge, media_type
 
 
 def _root_cause(error: BaseException) -> str:

@@ -50,7 +50,7 @@ def _with_their_shards(groups: list[Accounts]) -> list[Accounts]:
             runs.append(group)
             continue
         # Only the latest run takes shards. To fill an older one's gap would date a failure before a pass.
-        key = first.plan, first.commit
+        key = first.plan, first.commit.removesuffix("-dirty")
         if key in latest and _lacks(latest[key], first):
             latest[key] += group
         else:
@@ -61,10 +61,15 @@ def _with_their_shards(groups: list[Accounts]) -> list[Accounts]:
 
 def _lacks(run: Accounts, shard: SavedRun) -> bool:
     in_time = shard.attempt > 1 or shard.at - run[-1].at <= SHARD_WINDOW
-    return in_time and all(
-        each.shards == shard.shards and (each.shard != shard.shard or each.attempt < shard.attempt)
-        for each in run
-    )
+    # An earlier release's upload may lack the count, and only a trial records uncommitted edits.
+    counts = {each.shards for each in (*run, shard) if each.shards}
+    commits = {each.commit for each in (*run, shard) if _judged(each)}
+    is_new = all(each.shard != shard.shard or each.attempt < shard.attempt for each in run)
+    return in_time and is_new and len(counts) <= 1 and len(commits) <= 1
+
+
+def _judged(run: SavedRun) -> int:
+    return sum(each.passed + each.failed for each in run.targets)
 
 
 def _one(group: Accounts) -> SavedRun:
@@ -92,9 +97,9 @@ def _other_gates(group: Accounts, run: SavedRun) -> Accounts:
 
 def _rank(run: SavedRun) -> tuple[object, ...]:
     """Whichever saw the most; then a gate, which may have had a baseline; then a red one."""
-    seen = sum(each.passed + each.failed for each in run.targets)
-    ended = run.verdict != "unfinished"
-    return run.attempt, seen, ended, run.command == "gate", run.verdict == "failed", run.id
+    ended, gated, red = run.verdict != "unfinished", run.command == "gate", run.verdict == "failed"
+    # An earlier release's folder says what was asked for, and its upload does not.
+    return run.attempt, _judged(run), ended, gated, red, run.scope is not None, run.id
 
 
 def _of_shards(accounts: Accounts) -> SavedRun:
@@ -112,6 +117,8 @@ def _of_shards(accounts: Accounts) -> SavedRun:
     return min(accounts, key=lambda each: each.at).model_copy(
         update={
             "verdict": worst,
+            "commit": max(shards, key=_judged).commit,
+            "shards": max(each.shards or 0 for each in accounts) or None,
             "shards_seen": tuple(sorted(by_shard)),
             "attempt": max(each.attempt for each in shards),
             "duration_ms": max(each.duration_ms for each in shards),

@@ -1,10 +1,13 @@
 """Finds the accounts of one run among those that earlier releases wrote, which have no start to share."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from dynobox.dashboard.summary import SavedRun, key_of
 from dynobox.frozen import frozen
 from dynobox.records.results import Outcome, grouped
+
+_SHARDS = re.compile(r"[^:]+: this is only the view of shard \d+ of (\d{1,9});")
 
 
 @frozen
@@ -41,4 +44,9 @@ def related(accounts: Sequence[Account]) -> Iterator[SavedRun]:
             sources = [max(own, key=lambda each: (each.run.at <= run.at, each.run.at)) for own in found]
             kin += [timings[0]] if not sources or len(set(timings)) > 1 else []
             kin += [each.run.id for each in sources]
-        yield run.model_copy(update={"starts": (*run.starts, *kin)})
+        yield run.model_copy(update={"starts": (*run.starts, *kin), "shards": run.shards or _shards_of(run)})
+
+
+def _shards_of(run: SavedRun) -> int | None:
+    """An earlier release's upload tells how many shards there are only in its reasons."""
+    return next((int(found[1]) for found in map(_SHARDS.match, run.reasons) if found), None)

@@ -16,7 +16,8 @@ body{font:15px/1.45 system-ui,sans-serif;background:var(--bg);color:var(--fg);ma
 margin:auto;padding:1rem 1.5rem 3rem;overflow-wrap:anywhere}
 h2{border-top:1px solid var(--rule);padding-top:1rem}a{color:var(--line)}
 .charts{display:grid;grid-template-columns:repeat(auto-fit,minmax(17rem,1fr));gap:1.5rem}
-figure{margin:0}figcaption b{display:block;font-size:1.15rem}h2+p{margin-top:-.4rem}
+figure{margin:0;display:grid;align-content:space-between}
+figcaption b{display:block;font-size:1.15rem}h2+p{margin-top:-.4rem}
 svg{width:100%;max-width:30rem}svg text{fill:var(--dim);font-size:11px}svg line{stroke:var(--rule)}
 polyline{fill:none;stroke:var(--line);stroke-width:2}circle{fill:var(--line)}
 circle.partial{fill:var(--bg);stroke:var(--warn);stroke-width:2}

@@ -8,8 +8,6 @@ from dynobox.dashboard.summary import SavedCell, SavedTarget
 from dynobox.dashboard.trends import UNLOADED, Point, covers, shards_in
 from dynobox.frozen import frozen
 
-CHARTED = 100
-
 
 class Seen(NamedTuple):
     cell: SavedCell
@@ -26,7 +24,7 @@ class Standing:
 
 
 def standing(points: Sequence[Point]) -> Standing:
-    """`points` come oldest first."""
+    """`points` come oldest first, and are those on the chart: a run that has left it is no headline."""
     start = max((index for index, each in enumerate(points) if not each.partial), default=None)
     later = points if start is None else points[start + 1 :]
     if unloaded := _still_unloaded(later):
@@ -37,9 +35,8 @@ def standing(points: Sequence[Point]) -> Standing:
             before = {cell.key: _failure_rate(cell) for cell in whole.cells}
             worse = [each for each in latest if _failure_rate(each.cell) > before.get(each.cell.key, 0)]
             return Standing(whole.totals, whole, worse)
-    recent = later[-CHARTED:]
-    usual = Counter(each.partial for each in reversed(recent)).most_common(1)[0][0]
-    return Standing(_pieced(_latest(recent), recent[-1]), usual=usual)
+    usual = Counter(each.partial for each in reversed(later)).most_common(1)[0][0]
+    return Standing(_pieced(_latest(later), later[-1]), usual=usual)
 
 
 def _still_unloaded(points: Sequence[Point]) -> Point | None:
@@ -66,7 +63,7 @@ def _latest(points: Sequence[Point]) -> list[Seen]:
 
 
 def _replaces(new: Seen, old: Seen) -> bool:
-    if new.cell.failed or not _judged(old.cell):
+    if new.cell.failed or new.cell.set_aside or not _judged(old.cell):
         return True
     # The iterations that failed before may be just those that it lacks.
     some = new.cell.lost or (shards_in(new.point.run) and new.point.partial != old.point.partial)

@@ -14,7 +14,7 @@ from dynobox.gate.spend import spend_of
 from dynobox.records.money import Spend
 from dynobox.records.plan import Cell
 from dynobox.records.results import Command, Outcome, TrialResult, grouped, stopped_tiers
-from dynobox.records.status import Status
+from dynobox.records.status import LASTING_SKIPS, Status
 from dynobox.redaction.secrets import Secrets
 from dynobox.report.digest import gate_reasons
 from dynobox.store.codec import Damaged
@@ -70,6 +70,7 @@ class SavedCell(Part):
     retried: bool = False  # a later attempt replaced a failure
     control: bool = False
     expect_fail: bool = False
+    set_aside: bool = False  # every run would skip it, so an earlier result no longer holds
     stopped: bool = False  # its tier stopped early
     cause: Text = ""
 
@@ -240,6 +241,7 @@ def _cell(
         retried=any(each.trial in retried for each in results),
         control=cell.baseline,
         expect_fail=bool(cell.expect_fail),
+        set_aside=all(each.skip and each.skip.kind in LASTING_SKIPS for each in results),
         stopped=cell.tier in stopped,
         cause=clean(_cause(worst)),
     )

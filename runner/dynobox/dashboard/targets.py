@@ -5,17 +5,19 @@ from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
 from dynobox.dashboard.markup import Dot, Markup, chart, table, tag
-from dynobox.dashboard.standing import CHARTED, Standing, standing
+from dynobox.dashboard.standing import Standing, standing
 from dynobox.dashboard.trends import UNLOADED, Point
 from dynobox.dashboard.words import cost_of, link_to, marked, rate_of, run_path, when
 from dynobox.records.money import dollars
 from dynobox.text import counted
 
+CHARTED = 100
 MAX_WORSE = 10
 
 
 def section(every: Sequence[Point]) -> Iterator[Markup]:
-    points, stands = every[-CHARTED:], standing(every)
+    points = every[-CHARTED:]
+    stands = standing(points)
     headlines = _headlines(stands, every[-1])
     yield tag("p", *_sources(stands, every[-1]), class_="note")
     rates, costs, flakes = zip(*(_dots(point, stands.usual) for point in points), strict=True)
@@ -28,8 +30,8 @@ def section(every: Sequence[Point]) -> Iterator[Markup]:
         chart("Flaky cells", headlines[2], flakes, most, ("0", str(most))),
         class_="charts",
     )
-    if worse := [(x.cell.scenario, x.cell.column, link_to(x.point.run)) for x in stands.worse[:MAX_WORSE]]:
-        yield table(("Failed since", "Cell", "Run"), worse)
+    if worse := [(x.cell.scenario, link_to(x.point.run), x.cell.column) for x in stands.worse[:MAX_WORSE]]:
+        yield table(("Scenario", "Failed in", "Cell"), worse)
     latest = {cell.key: (cell, point.run) for point in points for cell in point.flaky}
     times = Counter(cell.key for point in points for cell in point.flaky)
     rows = []

@@ -61,7 +61,7 @@ def shards_in(run: SavedRun) -> str:
     if not seen or len(seen) == run.shards:
         return ""
     listed = f"shard{'s' * (len(seen) > 1)} {', '.join(map(str, seen))}"
-    return f"only {listed} of {run.shards}" if run.shards else f"only {listed}"
+    return f"only {listed} of {run.shards}" if run.shards else f"{listed} of an unknown number"
 
 
 def _flaky(run: SavedRun, last: dict[tuple[str, str, str], bool]) -> Iterator[SavedCell]:
