@@ -1,6 +1,7 @@
 """What `init` makes of a repository, and what `doctor`, `discover` and `validate` say of one."""
 
 import json
+import shlex
 from contextlib import chdir
 
 import pytest
@@ -111,6 +112,22 @@ def test_a_plugin_that_needs_a_remote_server_is_not_installed_whole(repository):
     assert (scenario.skills, scenario.plugins) == (("../skills/entry",), ())
 
 
+def test_it_leaves_out_a_cli_on_which_a_hook_that_cannot_start_refuses_every_step(repository):
+    guard = {"version": 1, "hooks": {"preToolUse": [{"type": "command", "bash": "npx -y guard"}]}}
+    files = {"CLAUDE.md": "Be brief.", ".github/hooks/guard.json": json.dumps(guard)}
+    planned = cells(initialised(repository, files)[1])
+    assert {each for each in planned if each[1] == "copilot"} == {("check", "copilot")}
+    assert ("scripted", "claude-code") in planned
+
+
+def test_the_first_scenario_and_the_check_tier_count_a_plugins_server_as_one_thing(repository):
+    files = PLUGIN | {".mcp.json": near("${CLAUDE_PLUGIN_ROOT}/server.py"), "server.py": SERVER}
+    project = initialised(repository, files)[1]
+    assert first(project).name == "tries the MCP server near"
+    things = {claim.thing for each in project.plan.trials for claim in each.claims if claim.thing}
+    assert len([each for each in things if each.kind == "mcp"]) == 1
+
+
 def test_fixtures_are_excluded_and_a_subfolder_checks_only_itself(repository):
     repository.git("init", "-q")
     files = {"CLAUDE.md": "Be brief.", "app/CLAUDE.md": "Be kind.", "app/tests/[a] #b/CLAUDE.md": "No."}
@@ -118,6 +135,21 @@ def test_fixtures_are_excluded_and_a_subfolder_checks_only_itself(repository):
     things = {claim.source.file for each in project.plan.trials for claim in each.claims if claim.thing}
     assert things == {"app/CLAUDE.md"}
     assert "tests/[a] #b" in said
+
+
+def test_the_ci_files_of_a_subfolder_work_from_the_root(repository):
+    repository.git("init", "-q")
+    app = repository.path / "an app"
+    said, _ = initialised(repository, {"CLAUDE.md": "Be brief.", "an app/CLAUDE.md": "Be kind."}, within=app)
+    assert "Move .github/workflows/dynobox.yml to the repository's root, ..:" in said
+    jobs = yaml.safe_load((app / ".github/workflows/dynobox.yml").read_text())["jobs"]
+    folders = {name: job["steps"][-1]["with"].get("working-directory") for name, job in jobs.items()}
+    assert folders == {"plan": "an app", "run": "an app", "gate": None}  # the gate has no checkout
+
+    assert f"Move {init.JOBS} and {init.PIPELINE} to" in invoke(init, app, "--ci", "gitlab", "--force").output
+    [line] = yaml.safe_load((app / init.JOBS).read_text())["dynobox-plan"]["script"]
+    plan = prepare(repository.path / shlex.split(line)[2], Filters()).plan
+    assert {each.cell.tier for each in plan.trials} == {"scripted", "check"}
 
 
 @pytest.mark.parametrize("name", ["null", "1e3", "é: #x", "a, b]}", "'\"\\", "HARNESS", "*a", "a  b", "a:"])

@@ -84,7 +84,9 @@ def _starters(
 ) -> Iterator[tuple[Starter, Item]]:
     """`same` is this plugin or project on every CLI, so that one scenario can serve them all."""
     code = [each for _, own in same for each in own if each.thing.kind in ("hook", "mcp")]
-    needy = any(each.skip or each.claim.get("skipOn") for each in code)
+    needy = any(map(_is_needy, code))
+    refusing = bundle.shipping.hooks.refusing
+    barred = any(_is_needy(each) and each.claim.get("event", "").lower() in refusing for each in items)
     keys: dict[str, Any] = dict(install)
     if needy:
         keys["network"] = "offline"
@@ -96,10 +98,16 @@ def _starters(
             found = _skill(bundle, item, None if needy or among_others else keys)
         elif needy and bundle.plugin:
             found = None  # any complaint fails a scenario with `plugins`
+        elif barred:
+            found = None  # a hook that cannot start would refuse the script's steps
         else:
             found = _MAKERS[item.thing.kind](item, keys)
         if found:
             yield found, item
+
+
+def _is_needy(item: Item) -> bool:
+    return bool(item.skip or item.claim.get("skipOn"))
 
 
 def _is_plain(item: Item) -> bool:
@@ -172,7 +180,7 @@ def _command(item: Item, keys: Data) -> Starter | None:
 
 def _server(item: Item, keys: Data) -> Starter:
     """The names of its tools are not known before it runs."""
-    return _with_note("mcp", _title(item), keys, [{"type": item.claim["type"], "name": item.thing.name}])
+    return _with_note("mcp", _title(item), keys, [item.bare().claim])
 
 
 def _with_note(about: str, title: str, keys: Data, claims: Sequence[Data]) -> Starter:

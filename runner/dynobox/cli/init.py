@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 from collections.abc import Iterator, Mapping
 from importlib.resources import files
 from pathlib import Path
@@ -76,8 +77,10 @@ def command(pin: Pin | None, ci: str, force: bool) -> None:
         "BRANCH": json.dumps(re.sub(r"[+!]", r"\\\g<0>", branch), ensure_ascii=False),
     }
     texts = {name: _filled(template, values) for name, template in templates.items()}
-    in_subfolder = repository_root(root) not in (None, root)
-    more = suite_additions(found, named=pin, in_subfolder=in_subfolder)
+    top = repository_root(root) or root
+    if top != root:
+        texts = {name: _for_subfolder(text, root.relative_to(top).as_posix()) for name, text in texts.items()}
+    more = suite_additions(found, named=pin, in_subfolder=top != root)
     texts[SUITE] += "".join(f"{each}\n" for each in more)
     if found.starter:
         texts[SCENARIO] = scenario_text(found.starter, (root / SCENARIO).parent)
@@ -90,6 +93,9 @@ def command(pin: Pin | None, ci: str, force: bool) -> None:
     for line in _findings(found, harness):
         click.echo(inert(line))
     steps = ["Run `dynobox run --install`. It needs no key."]
+    if top != root:
+        moved = " and ".join(name for name in texts if name not in _FIRST_FILES)
+        steps.append(f"Move {moved} to the repository's root, {os.path.relpath(top)}: CI looks only there.")
     if ci == "github":
         click.echo(inert(f"The workflow runs on pull requests, in a merge queue, and on pushes to {branch}."))
         steps += (
@@ -113,6 +119,13 @@ def command(pin: Pin | None, ci: str, force: bool) -> None:
 def _filled(template: str, values: Mapping[str, str]) -> str:
     text = (files("dynobox.cli") / "templates" / template).read_text(encoding="utf-8")
     return re.sub("|".join(values), lambda found: values[found[0]], text)
+
+
+def _for_subfolder(text: str, folder: str) -> str:
+    """A CI job starts in the repository's root, where it would not find the suite file."""
+    as_input = f"working-directory: {json.dumps(folder, ensure_ascii=False)}"
+    text = re.sub(r"(?m)^( +)command: (?:plan|run)$", lambda found: f"{found[0]}\n{found[1]}{as_input}", text)
+    return text.replace("dynobox plan ", f"dynobox plan {shlex.quote(f'./{folder}')} ")
 
 
 def _findings(found: Survey, harness: str | None) -> Iterator[str]:

@@ -105,6 +105,7 @@ class Hooks:
     events: Mapping[str, tuple[Occasion, ...]] = field(default_factory=dict)  # every one that it has
     # Gets an event, a matcher and a subject. None is the usual rule: plain names, or else a pattern.
     selects: Callable[[str, str, str], bool] | None = None
+    refusing: tuple[str, ...] = ()  # in lower case: the events at which a hook's crash refuses the call
     server_tools: str = "mcp"  # a pattern for the matchers that may be meant for an MCP tool
     # Gets a hook's `if`, and gives the occasion with a harmless call that fits it, if there is one.
     fitting: Callable[[str, Occasion], Occasion | None] = lambda condition, occasion: occasion

@@ -41,6 +41,7 @@ SHIPPING = Shipping(
         files=(_HOOKS, _SETTINGS, ".claude/settings.json"),
         events=EVENTS,
         selects=selects,
+        refusing=("pretooluse", "permissionrequest"),
         server_tools="mcp|-",
     ),
     strays=(
