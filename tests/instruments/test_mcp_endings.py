@@ -63,6 +63,41 @@ def test_a_server_that_dies_in_a_call_leaves_its_last_words(project):
     assert (result.job("lives")["status"], result.job("lives")["warnings"]) == ("passed", [])
 
 
+@pytest.mark.parametrize(
+    ("harness", "cause"),
+    [
+        ("codex", "no database"),
+        *(
+            pytest.param(each, "no database", marks=pytest.mark.full)
+            for each in ("gemini", "qwen", "opencode")
+        ),
+        *(pytest.param(each, "`mcpServers`", marks=pytest.mark.full) for each in ("claude-code", "copilot")),
+    ],
+)
+def test_a_shipped_server_that_dies_in_a_call_is_named(project, agent_clis, harness, cause):
+    dies = "import os" + FAILS.replace("assert not isError", "os.write(2, b'no database\\n'); os._exit(3)")
+    server = {"command": sys.executable, "args": ["-c", dies]}
+    scenario = {
+        "name": "dies",
+        "prompt": "Go.",
+        **({"project": "kit"} if harness == "opencode" else {"plugins": ["kit"]}),
+        "script": [{"mcp": {"server": "real", "tool": "go", "input": {"isError": True}}}],
+        "assertions": [{"type": "mcp.called", "server": "real", "isError": False}],
+    }
+    files = {
+        "kit/.claude-plugin/plugin.json": {"name": "kit"},
+        "kit/.mcp.json": {"mcpServers": {"real": server}},
+        "kit/gemini-extension.json": {"name": "kit", "version": "1.0.0", "mcpServers": {"real": server}},
+        "kit/opencode.json": {"mcp": {"real": {"type": "local", "command": [sys.executable, "-c", dies]}}},
+        "a.dyno.yaml": {"harnesses": [harness], "scenarios": [scenario]},
+    }
+    project.write({name: json.dumps(each) for name, each in files.items()})
+    warnings = project.run("run").job("dies")["warnings"]
+    [lost] = (each for each in map(str, warnings) if "closed its connection" in each)
+    assert ("'real' closed" if harness == "opencode" else "'real' of the plugin 'kit' closed") in lost
+    assert cause in lost
+
+
 def test_a_later_key_counts_in_a_digest_only_once_it_is_set():
     written = {"type": "mcp.called", "server": "notes"}
     for more, counts in (({}, False), ({"isError": False}, True)):

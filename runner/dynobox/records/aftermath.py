@@ -4,12 +4,19 @@ from collections.abc import Sequence
 
 from dynobox.frozen import frozen
 from dynobox.records.channels import TraceLine
-from dynobox.records.complaints import Complaint, DroppedFile, FailedServer, HookRun, ToollessServer
+from dynobox.records.complaints import (
+    Complaint,
+    DroppedFile,
+    FailedServer,
+    HookRun,
+    LostServer,
+    ToollessServer,
+)
 from dynobox.records.events import Session, Unreadable
 from dynobox.records.wiring import Task, Wiring
 
 # The last says why there may have been more.
-Heard = Complaint | HookRun | FailedServer | ToollessServer | DroppedFile | Unreadable
+Heard = Complaint | HookRun | FailedServer | LostServer | ToollessServer | DroppedFile | Unreadable
 
 
 @frozen

@@ -46,6 +46,14 @@ class FailedServer:
 
 
 @frozen
+class LostServer:
+    """One that came up, and closed its connection during a call."""
+
+    name: str
+    stderr: str = ""  # some CLIs drop it
+
+
+@frozen
 class ToollessServer:
     """One that connected, and said that it has other things than tools."""
 

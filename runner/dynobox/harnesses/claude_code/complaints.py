@@ -8,12 +8,13 @@ from dynobox.guest.hook_format import json_object
 from dynobox.harnesses.claude_code.config import config_folder
 from dynobox.harnesses.claude_code.tools import TOOLS
 from dynobox.harnesses.common.inline import home
+from dynobox.harnesses.common.lost_servers import lost_servers
 from dynobox.harnesses.common.plugins.hook_slips import bad_patterns, hook_slips
 from dynobox.harnesses.common.plugins.json_files import json_file, server_line
 from dynobox.harnesses.stream import Json, integer, json_lines, table, tables, text
 from dynobox.logs import MAX_OUTPUT_BYTES, read_log
 from dynobox.records.aftermath import Aftermath, Heard
-from dynobox.records.complaints import FailedServer, HookRun, ToollessServer, stop_loop
+from dynobox.records.complaints import FailedServer, HookRun, LostServer, ToollessServer, stop_loop
 from dynobox.records.events import Unreadable
 from dynobox.records.mcp import safe
 from dynobox.records.regexes import Regex
@@ -25,6 +26,7 @@ _BLOCKED = Regex(r"\[(.*?)\]: (.*)", re.DOTALL)
 _NO_VERDICT = "JSON validation failed"  # all that it says of a `prompt` hook
 _UNNAMED = '"stdio"'  # in its log, in place of a program that it does not know
 _CONNECTED = "Connection established with capabilities: "
+_LOST = "(MCP error -32000: )?Connection closed"
 _BESIDE_TOOLS = {"hasResources": "resources", "hasPrompts": "prompts"}
 _CRASHED = "Failed with non-blocking status code: "
 
@@ -36,6 +38,7 @@ def complaints(left: Aftermath) -> Iterator[Heard]:
         for server in tables(start.get("mcp_servers")):
             if server.get("status") in ("failed", "pending", "connected"):
                 yield from _server(left, start, server)
+    yield from map(LostServer, lost_servers(left, _LOST))
     if any(each.get("key") == "stop-hook-block-cap" for each in events):
         yield stop_loop("it blocked so many times in a row that Claude Code overrode it")
     for call in left.session.calls:

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from dynobox.harnesses.codex.config import has_own_servers
+from dynobox.harnesses.common.lost_servers import lost_servers
 from dynobox.harnesses.common.plugins.hook_slips import hook_slips
 from dynobox.harnesses.common.plugins.json_files import mark_in
 from dynobox.harnesses.stream import json_lines, table, text
 from dynobox.records.aftermath import Aftermath, Heard
-from dynobox.records.complaints import LEFT_OUT, Complaint, DroppedFile, FailedServer
+from dynobox.records.complaints import LEFT_OUT, Complaint, DroppedFile, FailedServer, LostServer
 from dynobox.records.regexes import Regex
 from dynobox.records.wiring import Task, Wiring
 
@@ -25,6 +26,7 @@ _SERVER = Regex(
 )
 _PLUGIN_SERVERS = Regex(rf"{_STAMP}(failed to (?:parse|read) plugin MCP .*)", re.MULTILINE)
 _PLUGIN_PART = Regex(rf"{_STAMP}ignoring ((?:hooks|skills|mcpServers)\b.*)", re.MULTILINE)
+_LOST = r"tool call error: .*\n\s*Transport closed"
 _ROLE = Regex(r"Ignoring malformed agent role definition: [^/]*(/.+?\.toml)[:`]* *(.*)", re.DOTALL)
 _SETTINGS = Regex(r"(?:failed to (?:parse|read) (?:plugin )?hooks|invalid matcher|skipping .*hook)")
 
@@ -54,6 +56,7 @@ def complaints(left: Aftermath) -> Iterator[Heard]:
             why = ": ".join(dict.fromkeys(found["why"].split(": ")))
             yield FailedServer(found["name"], why, "\n".join(_once(printed)) if started else "")
             printed = [] if started else printed
+    yield from (LostServer(name, "\n".join(printed)) for name in lost_servers(left, _LOST))
     for event in map(table, json_lines(left.lines)):
         item = table(event.get("item"))
         said = text(item.get("message")) if item.get("type") == "error" else ""

@@ -9,7 +9,7 @@ from dynobox.guest.hook_format import json_object
 from dynobox.harnesses.stream import Json, integer, text
 from dynobox.logs import read_log, telling_line
 from dynobox.records.aftermath import Aftermath
-from dynobox.records.complaints import FailedServer, HookRun
+from dynobox.records.complaints import FailedServer, HookRun, LostServer
 from dynobox.records.events import Unreadable
 from dynobox.records.regexes import Regex
 from dynobox.records.wiring import Task
@@ -45,7 +45,9 @@ def failed_server(left: Aftermath, name: str, why: str, line: str = "") -> Faile
     Where that does not tell several dead ones apart, each text says whose it is.
     """
     servers = (each for each in _children(left.task) if not each.get("event") and not _ended(each))
-    printed = {text(each.get("command")): text(each.get("stderr")).strip() for each in servers}
+    # A restart that went well must not hide the crash.
+    crashed_last = sorted(servers, key=lambda each: bool(each.get("code") or each.get("signal")))
+    printed = {text(each.get("command")): text(each.get("stderr")).strip() for each in crashed_last}
     line = line or next((e.server_lines[name] for e in left.wiring.plugins if name in e.server_lines), "")
     fits = re.compile(".*".join(map(re.escape, _VARIABLE.split(line))), re.DOTALL).fullmatch
     printed = {command: said for command, said in printed.items() if fits(command)} or printed
@@ -55,6 +57,10 @@ def failed_server(left: Aftermath, name: str, why: str, line: str = "") -> Faile
         lines = (f"`{command}` printed: {telling_line(said)}" for command, said in printed.items() if said)
         return FailedServer(name, why, "; ".join(lines))
     return FailedServer(name, why, "".join(printed.values()))
+
+
+def lost_server(left: Aftermath, name: str, line: str = "") -> LostServer:
+    return LostServer(name, failed_server(left, name, "closed", line).stderr)
 
 
 def _ended(child: Json) -> bool:

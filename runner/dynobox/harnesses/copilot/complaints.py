@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from dynobox.harnesses.common.lost_servers import lost_servers
 from dynobox.harnesses.common.plugins.hook_slips import hook_slips
 from dynobox.harnesses.stream import json_lines, table, tables, text
 from dynobox.logs import read_log
 from dynobox.records.aftermath import Aftermath, Heard
-from dynobox.records.complaints import LEFT_OUT, Complaint, FailedServer, HookRun
+from dynobox.records.complaints import LEFT_OUT, Complaint, FailedServer, HookRun, LostServer
 from dynobox.records.events import Unreadable
 from dynobox.records.regexes import Regex
 from dynobox.records.wiring import Task
@@ -29,6 +30,7 @@ _EVENTS = (
     *("userPromptSubmitted", "userPromptTransformed", "agentStop", "subagentStart", "subagentStop"),
     *("preCompact", "notification", "errorOccurred", "ErrorOccurred"),
 )
+_LOST = r"MCP server '.*': MCP request failed: MCP transport closed.*"
 _STDERR = Regex(r"\nServer stderr[^\n]*\n")
 
 
@@ -47,6 +49,7 @@ def complaints(left: Aftermath) -> Iterator[Heard]:
                     name = text(server.get("name") or server.get("serverName"))
                     why, _, last = why.partition("; last stderr: ")  # all there is of a single line
                     yield FailedServer(name, why, "".join(printed) or last)
+    yield from map(LostServer, lost_servers(left, _LOST))
     logs = sorted(log_folder(left.task).glob("*.log"))
     if not logs:
         yield Unreadable("Copilot kept no log, which alone shows hooks that failed")

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from dynobox.harnesses.common.children import failed_server
+from dynobox.harnesses.common.children import failed_server, lost_server
+from dynobox.harnesses.common.lost_servers import lost_servers
 from dynobox.harnesses.common.plugins.json_files import server_line
 from dynobox.harnesses.common.plugins.modules import events_of
 from dynobox.harnesses.opencode.plugins import LOOSE
@@ -11,6 +12,7 @@ from dynobox.records.aftermath import Aftermath, Heard
 from dynobox.records.complaints import Complaint, Subject
 from dynobox.records.events import Unreadable
 
+_LOST = "MCP error -32000: Connection closed"
 _SUBJECTS: tuple[Subject, ...] = ("skill", "agent", "command")
 
 
@@ -27,6 +29,9 @@ def complaints(left: Aftermath) -> Iterator[Heard]:
     for name, state in (pair for servers in states for pair in table(servers).items()):
         if table(state).get("status") == "failed":
             yield failed_server(left, name, text(state.get("error")), server_line(state))
+    known = table(next(iter(states), None))
+    for name in lost_servers(left, _LOST):
+        yield lost_server(left, name, server_line(table(known.get(name))))
     for said in filter(None, (text(each.get("message")) for each in events_of("dynobox.fault", left.lines))):
         about = next((each for each in _SUBJECTS if each in said.split()[:4]), None)
         yield Complaint(about or "plugin", "", f"OpenCode: {said}")

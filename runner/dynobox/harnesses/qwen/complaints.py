@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from dynobox.harnesses.common.children import failed_hooks, failed_server
+from dynobox.harnesses.common.children import failed_hooks, failed_server, lost_server
 from dynobox.harnesses.common.inline import home
+from dynobox.harnesses.common.lost_servers import lost_servers
 from dynobox.harnesses.common.plugins.extensions import discarded_hooks
 from dynobox.harnesses.common.plugins.hook_slips import bad_patterns, hook_slips
 from dynobox.harnesses.common.settings import project_server
@@ -18,6 +19,8 @@ LOGGING = {"QWEN_DEBUG_LOG_FILE": "1"}
 _SESSION = Regex(r'"session_id": ?"([\w-]+)"')
 _DOWN = Regex(r"^Warning: MCP server\(s\) failed to start: (.*?)\. Continuing", re.MULTILINE)
 _SERVER = Regex(r"^\S+ \[ERROR\] \[MCP\] Error during discovery for server '(.*?)': (.*)", re.MULTILINE)
+_LOST = r"MCP tool execution may have completed before the connection failed\..*"
+_SETTINGS = (".qwen/settings.json", ".mcp.json")
 _SKILL = Regex(
     r"^\S+ \[ERROR\] \[SKILL_\w+\] Failed to parse skill at (.*?): (?:Failed to parse skill file: )?(.*)",
     re.MULTILINE,
@@ -34,8 +37,9 @@ def complaints(left: Aftermath) -> Iterator[Heard]:
     )
     causes = dict(_SERVER.findall(log))
     for name in (name for names in _DOWN.findall(left.stderr) for name in names.split(", ")):
-        line = project_server(task, name, ".qwen/settings.json", ".mcp.json")
-        yield failed_server(left, name, causes.get(name, ""), line)
+        yield failed_server(left, name, causes.get(name, ""), project_server(task, name, *_SETTINGS))
+    for name in lost_servers(left, _LOST):
+        yield lost_server(left, name, project_server(task, name, *_SETTINGS))
     yield from failed_hooks(left)
     yield from discarded_hooks(log, "Qwen Code")
     yield from hook_slips(left.wiring.hook_files)

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
+from dynobox.logs import tail
 from dynobox.records.aftermath import Aftermath
 from dynobox.records.channels import COMPLAINTS, MCP_SERVERS, TRACE
 from dynobox.records.complaints import (
@@ -13,6 +14,7 @@ from dynobox.records.complaints import (
     DroppedFile,
     FailedServer,
     HookRun,
+    LostServer,
     ToollessServer,
 )
 from dynobox.records.events import Unreadable
@@ -59,6 +61,26 @@ def hear_harness(trial: Context, left: Aftermath) -> None:
         gap = f"only the first {MAX_KEPT} complaints were kept"
     trial.evidence.add(Recording(COMPLAINTS, tuple(worded[:MAX_KEPT]), gap))
     _note_toolless(trial, {each.name: each.offers for each in heard if isinstance(each, ToollessServer)})
+    for lost in dict.fromkeys(each for each in heard if isinstance(each, LostServer)):
+        _warn_lost(trial, lost)
+
+
+def _warn_lost(trial: Context, lost: LostServer) -> None:
+    """The pipe tells of a scenario's own server, with its exit code."""
+    if flat(lost.name) in map(flat, (*trial.scenario.mcp_servers, *trial.scenario.mcp_mocks)):
+        return
+    brought = (
+        f"'{name}' of the plugin '{plugin.name}'"
+        for plugin in trial.wiring.plugins
+        for name, spelt in plugin.servers.items()
+        if flat(lost.name) in (flat(name), flat(spelt))
+    )
+    text = f"the MCP server {next(brought, repr(lost.name))} closed its connection during a call"
+    if said := tail(trial.secrets.text(lost.stderr), 8, 700):
+        text += f"; the stderr of the servers ends:\n{said}"
+    else:
+        text += "; to see its stderr and exit code, declare it under the scenario's `mcpServers`"
+    trial.warn(_worded(trial, Complaint("mcp", lost.name, text)).text)
 
 
 def _note_toolless(trial: Context, offers: Mapping[str, tuple[str, ...]]) -> None:
