@@ -69,6 +69,9 @@ def test_the_plan_skips_only_a_format_that_is_for_others(planned, files, running
     trials = planned(scenario() | files).plan.trials
     assert {each.cell.harness for each in trials if not each.skip} == running
     assert {each.skip.kind for each in trials if each.skip} == {"unsupported"}
+    named = {each.skip.reason.partition("; these can load it: ")[2] for each in trials if each.skip} - {""}
+    assert named
+    assert all(running & set(each.split(", ")) for each in named)
 
 
 def test_a_variant_replaces_the_plugins(planned):

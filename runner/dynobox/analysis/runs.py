@@ -155,5 +155,5 @@ def one_trial(outcome: Outcome, wanted: str) -> TrialResult:
     if len(found) > 1:
         found.sort(key=lambda each: not each.status.failed)
         names = first_few((f"{each.trial} ({each.status.value})" for each in found), len(found), 12)
-        raise DynoboxError(f"'{wanted}' names {len(found)} trials: {names}")
+        raise DynoboxError(f"'{wanted}' names {len(found)} trials, so give one of these ids: {names}")
     return found[0]

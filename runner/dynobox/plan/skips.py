@@ -63,7 +63,8 @@ def unloadable(cell: Cell, scenario: Scenario, suite: Suite) -> Skip | None:
         for_others = loads(folder, chain(*every.values()), every)
         if for_others and not loads(folder, own, every) and not misplaced(folder, own):
             why = f"cannot load the plugin '{folder.name}', which has none of {manifests(own)}"
-            return Skip(SkipKind.UNSUPPORTED, f"{cell.harness} {why}")
+            able = ", ".join(name for name, formats in every.items() if loads(folder, formats, every))
+            return Skip(SkipKind.UNSUPPORTED, f"{cell.harness} {why}; these can load it: {able}")
     return None
 
 
