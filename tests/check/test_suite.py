@@ -117,4 +117,4 @@ def test_check_refuses_a_live_model_and_is_red_with_nothing_to_check(project):
     assert "scripted model" in project.run("check", "--model", "sonnet").stderr
     ran = project.run("check")
     assert (ran.code, "nothing to check was found" in ran.stdout) == (1, True)
-    assert "dynobox check PATH" in ran.stdout and len(ran.stdout) < 800
+    assert "dynobox check PATH" in ran.stdout and len(ran.stdout) < 800 and "validate" not in ran.stdout

@@ -184,3 +184,10 @@ def test_warnings_that_no_failure_shows_are_still_listed(report):
     for text in (seen.terminal, seen.summary):
         assert [text.count(each) for each in (*many, "of the control")] == [2] + [1] * 15
         assert "t1 › green › codex" in text
+
+
+def test_a_skips_reason_names_each_cell_whatever_its_iterations(report):
+    results = [result("skipped", name, iteration=n) for name in "abcde" for n in range(1, 21)]
+    seen = report(gated(results))
+    for text in (seen.terminal, seen.summary):
+        assert "; ".join(f"t1 › {name} › codex · scripted (20 iterations)" for name in "abcde") in text

@@ -186,6 +186,14 @@ def test_a_thing_whose_skip_or_lost_result_fails_the_gate_says_so(browser, tmp_p
 
 
 @pytest.mark.full
+def test_a_broken_thing_of_an_advisory_tier_reads_as_in_the_terminal(browser, tmp_path):
+    results = [checked("assertion_failed", "a", "pi", works("tidy", "failed"))]
+    plan = planned(results)
+    plan = replace(plan, tiers=(replace(plan.tiers[0], name="check", gate=None),))
+    show(browser, tmp_path, gate(plan, [Attempt("p1", None, 1, results)]))
+    assert browser.texts("#things .answer.warn") == ["! broken, does not block"]
+
+
 def test_a_priced_model_shows_what_each_trial_and_the_tier_cost(browser, tmp_path):
     claims = [{"type": "artifact.notExists", "path": "junk"}]
     scenario = {"name": "a", "prompt": "p", "assertions": claims}

@@ -21,6 +21,7 @@ from dynobox.report.explain import (
 )
 from dynobox.text import counted, duration, first_few, inert, one_line
 
+_NAMED_SKIPS = 10  # a table gives only the kind, so this is where a cell finds its reason
 _BLAME = {
     "harness": "the harness, since every model failed",
     "model": "the model, since another passed",
@@ -90,7 +91,7 @@ def skips(outcome: Outcome) -> list[tuple[str, str]]:
     """Each distinct kind and reason, with the trials that it holds for."""
     untold = (x for x in outcome.results if x.skip and not (x.decided or things.tells_skip(x)))
     trials = stops.notes(outcome) + things.skipped(outcome)
-    trials += _with_examples((outages.why_skipped(each), each) for each in untold)
+    trials += _with_examples(((outages.why_skipped(each), each) for each in untold), _NAMED_SKIPS)
     skipped = (case for result in outcome.results for case in result.cases if case.status == "skipped")
     cases = grouped(skipped, lambda case: case.message)
     return trials + [
@@ -132,11 +133,11 @@ def _words(text: str) -> str:
     return " ".join(inert(text).split())
 
 
-def _with_examples(notes: Iterable[tuple[str, TrialResult]]) -> list[tuple[str, str]]:
+def _with_examples(notes: Iterable[tuple[str, TrialResult]], most: int = 3) -> list[tuple[str, str]]:
     groups: dict[str, list[TrialResult]] = {}
     for text, result in notes:
         groups.setdefault(text, []).append(result)
-    return [(one_line(text, 1000), examples(results)) for text, results in groups.items()]
+    return [(one_line(text, 1000), examples(results, most)) for text, results in groups.items()]
 
 
 def _spent(spend: Spend) -> str:

@@ -166,8 +166,9 @@ def own_warnings(result: TrialResult) -> list[str]:
 
 
 def examples(results: Sequence[TrialResult], most: int = 3) -> str:
-    names = (trial_name(result.cell, result.iteration) for result in results)
-    return first_few(names, len(results), most)
+    """By cell, so that the iterations of one do not crowd out the others."""
+    cells = grouped(results, lambda each: each.cell)
+    return first_few(map(_cell_name, cells.values()), len(cells), most)
 
 
 def case_name(case: JunitCase) -> str:

@@ -115,11 +115,12 @@ def _things(outcome: Outcome) -> dict[str, Any] | None:
         return None
     index = {result.trial: at for at, result in enumerate(outcome.results)}  # another shard's is not here
 
+    def answer(one: things.Answer) -> list[object]:
+        ruled = (one.look.ruling, one.look.words) if one.look.ruling else ()
+        return [one.look.state, one.characters, index.get(one.trial), one.claim, *ruled]
+
     def row(each: things.Row) -> list[object]:
-        answers = [
-            one and [one.look.state, one.characters, index.get(one.trial), one.claim] for one in each.answers
-        ]
-        return [each.name, each.file, answers]
+        return [each.name, each.file, [one and answer(one) for one in each.answers]]
 
     return {
         "title": things.TITLE,

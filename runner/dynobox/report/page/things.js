@@ -6,12 +6,9 @@ const STATES = {
 };
 
 // What the gate makes of the trial can outweigh the answer's own look.
-function lookOf([state, , trial]) {
-  const t = trials[trial], [tone, sign] = STATES[state];
-  if (!/works|accepted/.test(state) && t?.tone === "bad" && !t.judged) return ["bad", `${SIGNS.bad} ${state}, fails the gate`];
-  if (tone === "good" && t?.tone === "flaky") return ["flaky", `${SIGNS.flaky} ${state}, flaky`];
-  if (/broken|not seen/.test(state) && t?.tone === "expected") return ["expected", `${SIGNS.expected} ${state} as expected`];
-  return [tone, `${sign} ${state}`];
+function lookOf([state, , , , ruling, words]) {
+  const [tone, sign] = ruling ? [ruling, SIGNS[ruling]] : STATES[state];
+  return [tone, `${sign} ${words ?? state}`];
 }
 
 function answer(given, name, column) {
@@ -35,7 +32,7 @@ function drawThings({ title, tally, legend, columns, totals, groups }) {
       el("tr", "", heading("row", row.name, el("small", "dim", row.file)),
         row.answers.map((each, column) => gridCell(columns[column], each ? answer(each, row.name, columns[column]) : "–"))),
     ])]);
-  const troubled = rows.filter((row) => row.answers.some((each) => each && (each[0] === "not seen" || lookOf(each)[0] === "bad")));
+  const troubled = rows.filter((row) => row.answers.some((each) => each && (/broken|not seen/.test(each[0]) || lookOf(each)[0] === "bad")));
   const body = el("div"), only = Object.assign(el("input"), { type: "checkbox", id: "troubled" });
   const narrows = troubled.length > 0 && troubled.length < rows.length;
   only.onchange = () => go({ things: only.checked ? "troubled" : "all" });

@@ -181,7 +181,8 @@ def _expected(
 def _problems(plan: Plan) -> Iterator[Line]:
     if plan.problems:
         yield BLANK
-        yield ("Load problems", "bold red"), ("  `dynobox validate` checks the files without a run", "dim")
+        hint = "" if plan.request.check else "  `dynobox validate` checks the files without a run"
+        yield ("Load problems", "bold red"), (hint, "dim")
     for problem in plan.problems:
         message = inert(problem.message).replace("\n", "\n    ")
         yield (f"  {place(located(problem.source, plan))}: ", "bold"), (message, "")
