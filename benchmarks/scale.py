@@ -120,7 +120,7 @@ def claims(folder: Path) -> Iterator[Row]:
 
 
 def calls(folder: Path) -> Iterator[Row]:
-    """Only the judging: in a run, each request to the model would repeat all the calls before it."""
+    """Only the judging, which in a run the start of each shell would hide."""
     wanted = [CommandCalled(type="command.called", executable=f"tool{n}") for n in range(50)]
     numbers = itertools.count()  # no sample has the lines of another
 

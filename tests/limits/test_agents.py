@@ -162,3 +162,14 @@ def test_evidence_outlives_what_a_teardown_does_to_the_trials_folders(project):
     with tarfile.open(kept / "workdir.tar") as tar:
         assert tar.extractfile("f").read() == b"made\n"
     assert "logs/: the folder was removed" in (kept / "left-out.txt").read_text()
+
+
+def test_a_long_playback_sends_each_result_but_repeats_only_the_latest(project):
+    calls = [{"shell": f"printf 'out%s.%2000s' {n} ''"} for n in range(60)]
+    script = [*calls[:30], {"say": "More?"}, *calls[30:], {"say": "Done."}]
+    claims = [{"type": "model.saw", "text": f"out{n}."} for n in range(60)]
+    claims.append({"type": "command.called", "executable": "printf", "times": {"min": 60, "max": 60}})
+    scenario = agent("long", "") | {"script": script, "user": {"replies": ["Yes."]}, "assertions": claims}
+    project.write({"a.dyno.yaml": json.dumps({"scenarios": [scenario]})})
+    before = "import dynobox.instruments.model.server as s; s.MAX_BODY_BYTES = 60_000"
+    assert [job["status"] for job in run_capped(project, "run", before=before).records] == ["passed"]

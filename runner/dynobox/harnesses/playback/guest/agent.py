@@ -22,6 +22,7 @@ from urllib.parse import urlsplit
 
 MAX_OUTPUT_BYTES = 2**20
 MAX_PRINTED_BYTES = 64 * 2**20  # a command that prints more ends the trial
+MAX_REMEMBERED_CALLS = 20
 INSTRUCTIONS = ("AGENTS.md", "CLAUDE.md")
 FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?\n)---[ \t]*(?:\n|\Z)", re.DOTALL)
 ARGUMENTS = {
@@ -257,9 +258,19 @@ def converse(settings: dict[str, Any], tools: Tools, messages: list[Any], offere
             emit("end")
             return 0
         messages += map(tools.perform, message["tool_calls"])
+        forget_oldest_call(messages)
         if tools.stopped:
             emit("end")
             return 0
+
+
+def forget_oldest_call(messages: list[Any]) -> None:
+    """Each request repeats the history, so a script would cost the square of its length. Words stay."""
+    calling = [at for at, each in enumerate(messages) if each.get("tool_calls")]
+    if len(calling) > MAX_REMEMBERED_CALLS:
+        at, oldest = calling[0], messages[calling[0]]
+        words = [{"role": "assistant", "content": oldest["content"]}] if oldest.get("content") else []
+        messages[at : at + 1 + len(oldest["tool_calls"])] = words
 
 
 if __name__ == "__main__":
