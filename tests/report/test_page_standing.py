@@ -194,6 +194,17 @@ def test_a_broken_thing_of_an_advisory_tier_reads_as_in_the_terminal(browser, tm
     assert browser.texts("#things .answer.warn") == ["! broken, does not block"]
 
 
+def test_a_control_does_not_make_every_thing_troubled(browser, tmp_path):
+    names = [f"s{n}" for n in range(12)]
+    real = checked("assertion_failed", "a", "pi", works("s0", "failed"), *map(works, names[1:]))
+    control = checked("assertion_failed", "a", "codex", *(works(name, "failed") for name in names))
+    results = [real, replace(control, cell=replace(control.cell, baseline=True))]
+    plan = replace(planned(results), tiers=(PlannedTier("check"),))
+    show(browser, tmp_path, gate(plan, [Attempt("p1", None, 1, results)]))
+    assert browser.texts("#things .answer") == ["◇ broken as expected", "✗ broken"]
+
+
+@pytest.mark.full
 def test_a_priced_model_shows_what_each_trial_and_the_tier_cost(browser, tmp_path):
     claims = [{"type": "artifact.notExists", "path": "junk"}]
     scenario = {"name": "a", "prompt": "p", "assertions": claims}

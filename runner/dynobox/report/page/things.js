@@ -11,6 +11,11 @@ function lookOf([state, , , , ruling, words]) {
   return [tone, `${sign} ${words ?? state}`];
 }
 
+function isTroubled(given) {
+  const [state] = given, [tone] = lookOf(given);
+  return tone === "bad" || (/broken|not seen/.test(state) && tone !== "expected");
+}
+
 function answer(given, name, column) {
   const [, characters, trial, claimAt] = given, [tone, said] = lookOf(given);
   const words = [said, characters && el("small", "", number(characters))];
@@ -32,7 +37,7 @@ function drawThings({ title, tally, legend, columns, totals, groups }) {
       el("tr", "", heading("row", row.name, el("small", "dim", row.file)),
         row.answers.map((each, column) => gridCell(columns[column], each ? answer(each, row.name, columns[column]) : "–"))),
     ])]);
-  const troubled = rows.filter((row) => row.answers.some((each) => each && (/broken|not seen/.test(each[0]) || lookOf(each)[0] === "bad")));
+  const troubled = rows.filter((row) => row.answers.some((each) => each && isTroubled(each)));
   const body = el("div"), only = Object.assign(el("input"), { type: "checkbox", id: "troubled" });
   const narrows = troubled.length > 0 && troubled.length < rows.length;
   only.onchange = () => go({ things: only.checked ? "troubled" : "all" });
