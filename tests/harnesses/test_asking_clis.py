@@ -26,6 +26,7 @@ JARS = {
     "jars/commands/seal.md": "Seal !`git init -q sealed`\n",
     "jars/commands/spill.md": f"---\n{ALLOWED}\n---\n!`git init --no-such-flag ${{CLAUDE_PLUGIN_ROOT}}/x`",
     "jars/commands/shelf/count.md": "---\ncontext: fork\n---\nCount the jars.\n",
+    "jars/commands/jars/lid.md": "Find a lid.\n",
     "jars/skills/boil/SKILL.md": f"---\ndescription: Boils.\n{ALLOWED}\n---\nBoil them.\n",
 }
 DONE = {"say": "Done."}
@@ -73,6 +74,9 @@ def test_a_plugins_commands_on_claude_code(project):
     scenarios = [
         scenario("passed: bare", slashCommand='label "plum  jam" é', **granted),
         scenario("passed: forked", slashCommand="/jars:shelf:count", assertions=saw("Count the jars.")),
+        scenario(
+            "passed: in a folder of the plugin's name", slashCommand="jars:lid", assertions=saw("a lid")
+        ),
         scenario("passed: unchecked", slashCommand="seal", script=[{"shell": "true"}], **default),
         scenario("harness_failed: refused", slashCommand="seal"),
         scenario("harness_failed: refused in a prompt", prompt="/jars:seal"),

@@ -35,12 +35,13 @@ def skills_in(folder: Path, pattern: str = "**/SKILL.md") -> dict[str, Path]:
 def located(command: SlashCommand, wiring: Wiring, own: Files, of: Callable[[Path], Files]) -> SlashCommand:
     """With its file and plugin, and without the plugin's prefix. A bare name is first looked for in `own`."""
     prefix, _, rest = command.name.partition(":")
-    for plugin in wiring.plugins:
-        if plugin.name == prefix and rest:
-            return replace(command, name=rest, plugin=plugin, file=of(plugin.folder).get(rest))
+    having = [(each, file) for each in wiring.plugins if (file := of(each.folder).get(command.name))]
+    for plugin in (each for each in wiring.plugins if each.name == prefix and rest):
+        # The prefix may instead be a subfolder with the plugin's name, as in `commands/jars/label.md`.
+        if (file := of(plugin.folder).get(rest)) or not (having or command.name in own):
+            return replace(command, name=rest, plugin=plugin, file=file)
     if command.name in own:
         return replace(command, file=own[command.name])
-    having = [(each, file) for each in wiring.plugins if (file := of(each.folder).get(command.name))]
     if len(having) > 1:
         choices = " or ".join(f"{each.name}:{command.name}" for each, _ in having)
         raise SetupFailed(f"several plugins have the command '{command.name}'; write {choices}")
