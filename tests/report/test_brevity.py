@@ -11,6 +11,7 @@ from dynobox.records.plan import ExpectedFailure, GateRules, PlannedTier
 from dynobox.records.results import Attempt, Finding, JunitCase
 from dynobox.records.source import Problem, Source
 from dynobox.records.status import ClaimStatus
+from dynobox.report.explain import located
 from dynobox.report.terminal import progress
 from tests.support.records import cell, claim, plan, result, works
 
@@ -124,6 +125,21 @@ def test_one_load_error_is_one_error(report):
     for text in (seen.terminal, seen.summary):
         assert text.count("unknown key") == 1
         assert [words for words in ("judged", "t1", "t2", "night", "no trials") if words in text] == []
+
+
+def test_a_warning_of_several_scenarios_is_said_once(report):
+    warnings = tuple(Problem(Source("a.dyno.yaml", line), "it is weak") for line in (31, 47))
+    seen = report(gated(failed(), warnings=warnings))
+    for text in (seen.terminal, seen.summary):
+        assert text.count("it is weak") == 1 and "a.dyno.yaml:31; a.dyno.yaml:47" in text
+
+
+def test_a_file_is_named_without_a_detour_by_the_root(tmp_path, monkeypatch):
+    (tmp_path / "plugins/kit").mkdir(parents=True)
+    monkeypatch.chdir(tmp_path / "plugins/kit")
+    planned = plan([], root="../..")
+    files = [located(Source(f"plugins/{each}/a.md"), planned).file for each in ("kit", "tin")]
+    assert files == ["a.md", "../tin/a.md"]
 
 
 def test_plan_too_gives_one_error_for_it(project):

@@ -22,6 +22,7 @@ from dynobox.report.explain import (
 from dynobox.text import counted, duration, first_few, inert, one_line
 
 _NAMED_SKIPS = 10  # a table gives only the kind, so this is where a cell finds its reason
+_PLACES = 10
 _BLAME = {
     "harness": "the harness, since every model failed",
     "model": "the model, since another passed",
@@ -123,7 +124,13 @@ def warnings(outcome: Outcome, shown: Iterable[tuple[Failure, Explanation]] = ()
         body = _words(explanation.body())
         said = [text for text in failure.results[0].warnings if _words(text) in body]
         told.update((each.trial, text) for each in failure.results for text in said)
-    loading = [(one_line(each.message, 1000), place(located(each.source, plan))) for each in plan.warnings]
+    loading = [
+        (
+            one_line(text, 1000),
+            first_few((place(located(each.source, plan)) for each in own), len(own), _PLACES),
+        )
+        for text, own in grouped(plan.warnings, lambda each: each.message).items()
+    ]
     return loading + _with_examples(
         (text, x) for x in outcome.results for text in own_warnings(x) if (x.trial, text) not in told
     )

@@ -275,7 +275,9 @@ def status_words(status: Status) -> str:
 
 
 def located(source: Source, plan: Plan) -> Source:
-    return Source(os.path.normpath(os.path.join(plan.root, source.file)), source.line)
+    file = os.path.normpath(os.path.join(plan.root, source.file))
+    # From a subfolder, the way up to the root may lead straight back down.
+    return Source(os.path.relpath(file) if file.startswith("../") else file, source.line)
 
 
 def place(source: Source) -> str:
