@@ -1,5 +1,7 @@
 import os
+import signal
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -7,7 +9,7 @@ from dynobox.backends import host, process_table
 from dynobox.backends.host import HostBackend
 from dynobox.records.protocols import Spawn
 from dynobox.records.wiring import TrialDirs
-from tests.support.processes import alive, pids_in
+from tests.support.processes import alive, eventually, pids_in
 
 HIDING = [
     "sleep 300 & echo $! >> pids",
@@ -78,3 +80,40 @@ def test_ps_finds_a_marked_process_where_there_is_no_proc(backend, tmp_path):
         marked = {pid for pid, _, _, has_mark in rows if has_mark}
         assert process.pid in marked
         assert os.getpid() not in marked
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only there does a keeper adopt")
+class TestWhatIsHardToSee:
+    def test_a_process_that_one_look_misses_is_listed_and_ended(self, backend, tmp_path, monkeypatch):
+        blinking = (
+            "import itertools, os\n"
+            "looks, listdir = itertools.count(), os.listdir\n"
+            "os.listdir = lambda path: listdir(path) if path != '/proc' or next(looks) % 2 else []\n"
+        )
+        monkeypatch.setattr(host, "_SERVE", blinking + host._SERVE)
+        with backend.open(dirs_in(tmp_path)) as site:
+            sleeper = shell(site, tmp_path, "exec sleep 300")
+            assert [each.pid for each in site.processes()] == [sleeper.pid]
+        assert not alive(sleeper.pid)
+
+    def test_a_process_whose_first_thread_has_ended_is_ended(self, backend, tmp_path):
+        code = "import ctypes, threading, time; threading.Thread(target=time.sleep, args=(300,)).start()"
+        code += "; ctypes.CDLL(None).pthread_exit(None)"
+        with backend.open(dirs_in(tmp_path)) as site:
+            stat = Path(f"/proc/{shell(site, tmp_path, f'exec {sys.executable} -c {code!r}').pid}/stat")
+            eventually(lambda: ") Z " in stat.read_text())
+        assert not stat.exists()
+
+    def test_a_process_that_cannot_be_ended_is_not_the_next_trials(self, backend, tmp_path, monkeypatch):
+        powerless = host._SERVE.replace(
+            "from ", "from dynobox.backends import process_table as t; t.KILL_SECONDS = -1; from "
+        )
+        monkeypatch.setattr(host, "_SERVE", powerless)
+        with backend.open(dirs_in(tmp_path)) as site:
+            stubborn = shell(site, tmp_path, "trap '' TERM; echo $$ > pids; exec sleep 300")
+            pids_in(tmp_path / "pids", 1)
+        try:
+            with backend.open(dirs_in(tmp_path)) as site:
+                assert not site.processes()
+        finally:
+            os.kill(stubborn.pid, signal.SIGKILL)

@@ -150,9 +150,10 @@ class HostBackend(Backend):
             yield site
         finally:
             try:
-                if not keeper.vacant:
-                    keeper.ask("sweep")
-                self._idle.append(keeper)
+                if keeper.vacant or keeper.ask("sweep"):
+                    self._idle.append(keeper)
+                else:
+                    keeper.close()  # or the next trial would be blamed for what is left
             except HarnessFailed:
                 keeper.close()
             finally:

@@ -12,7 +12,7 @@ import sys
 import time
 from typing import Any
 
-from dynobox.backends.process_table import MARK, command_of, end_all, members
+from dynobox.backends.process_table import GRACE_SECONDS, MARK, command_of, end_all, members
 
 ADOPTS = sys.platform == "linux"
 PR_SET_CHILD_SUBREAPER = 36
@@ -97,10 +97,12 @@ class Keeper:
     def processes(self) -> list[tuple[int, str]]:
         return [(pid, command_of(pid)) for pid in self._members()]
 
-    def sweep(self) -> None:
+    def sweep(self) -> bool:
+        """False if some process is known to be left, such as one of another user."""
         end_all(self._members)
-        self._reap()
+        left = self._reap() and ADOPTS
         self._codes.clear()
+        return not left
 
     def idle(self, timeout: float | None) -> bool:
         """Waits for a signal or for the runner; true if the runner wrote or went away."""
@@ -111,9 +113,14 @@ class Keeper:
         return 0 in ready
 
     def _members(self) -> list[int]:
-        if ADOPTS:
-            return members(parent=os.getpid()) if self._reap() else []
-        return members(groups=self._codes, mark=self._mark)
+        if not ADOPTS:
+            return members(groups=self._codes, mark=self._mark)
+        # A look through /proc misses a process that forks and ends meanwhile; `waitpid` misses none.
+        until = time.monotonic() + GRACE_SECONDS
+        while self._reap():
+            if (found := members(parent=os.getpid())) or time.monotonic() > until:
+                return found
+        return []
 
     def _reap(self) -> bool:
         """True while a child is left."""

@@ -31,7 +31,7 @@ def _ps(*args: str) -> str:
 def rows_from_proc(mark: str | None) -> Iterator[Row]:
     for pid in map(int, filter(str.isdigit, os.listdir("/proc"))):
         stat = _proc_file(pid, "stat").rpartition(b")")[2].split()
-        if stat and stat[0] != b"Z":
+        if stat and (stat[0] != b"Z" or int(stat[17]) > 1):  # other threads may outlive the first
             marked = mark is not None and f"{MARK}={mark}".encode() in _proc_file(pid, "environ")
             yield pid, int(stat[1]), int(stat[2]), marked
 
