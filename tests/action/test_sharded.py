@@ -143,7 +143,7 @@ def test_two_uses_keep_their_own_results_and_verdicts(later):
 def test_the_gates_page_leads_to_the_artifact_that_has_the_timeline(later, browser):
     browser.open(later.artifacts["dynobox-2.report.both.1"] / "report.html")
     assert browser.texts("#trial h2") == ["✗ assertion failed planted"]
-    assert "shard 1 of 1" in browser.texts("#trial .ran")[0]
+    assert "shard 1 of 1" in browser.texts("#trial .where")[0]
     assert "open report.html in the artifact named above" in browser.texts("#trial")[0]
     place, artifact = browser.texts("#trial .evidence")[0].split(", in the artifact ")
     assert (later.artifacts[artifact] / place / "evidence.json").is_file()
