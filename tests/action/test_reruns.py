@@ -56,9 +56,10 @@ def test_only_an_unfinished_attempt_is_resumed(run, tmp_path, inputs, killed, ag
     last = run.job("gate") if inputs else job
     assert (last["verdict"], "flaky" in last["summary"].lower()) == (verdict, not killed), last["log"]
     assert ("evidence." + "shard-1." * bool(inputs) + "1" in last["summary"]) == killed
-    for name in ("junit.xml", "report.html"):  # the kept failure's evidence stayed with its own attempt
+    # A failure's evidence stayed with its own attempt. The page names a replaced failure's too.
+    for name, named in (("junit.xml", killed), ("report.html", True)):
         text = Path(last["run-dir"], name).read_text()
-        assert ("in the artifact dynobox.evidence." + "shard-1." * bool(inputs) + "1" in text) == killed
+        assert ("in the artifact dynobox.evidence." + "shard-1." * bool(inputs) + "1" in text) == named
     assert run.again().job(**inputs)["verdict"] == "passed"
 
 
