@@ -26,6 +26,7 @@ def refused(plan, results):
         (RED + trials("k", baseline=True), {}, None),
         (RED + trials("k", skip=BROKEN), {}, "declares the capability"),
         (trials("k", skip=DECLARED), {}, "no trial was judged"),
+        (trials("k", skip=DECLARED) + trials("k", "keyless"), {}, "credential is not in"),
         (trials("pk", skip=DECLARED), {"min_judged": 2}, "minJudged is 2"),
         (trials("pk", skip=Skip(SkipKind.DECIDED, "won")), {}, "cannot confirm"),
         (RED + trials("k", skip=Skip(SkipKind.DECIDED, "lost")), {}, None),

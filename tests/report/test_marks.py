@@ -100,9 +100,12 @@ def test_a_things_cell_has_the_sign_of_its_trials_standing(report):
     seen = report(rerun(first, second))
     for said in ("❌&nbsp;not seen, fails the gate", "↻&nbsp;works, flaky", "◇&nbsp;broken as expected"):
         assert said in seen.summary
-    for said in ("not seen, fails the gate", "↻ works, flaky", "◇ broken as expected"):
+    for said in ("✗ not seen, fails the gate", "↻ works, flaky", "◇ broken as expected"):
         assert said in seen.terminal
-    assert re.search(r"skill tidy .* ✗", seen.terminal) and "accepted" not in seen.terminal
+    assert (
+        re.search(r"skill tidy .*✗ not seen +↻ works +◇ broken\n", seen.terminal)
+        and "accepted" not in seen.terminal
+    )
 
 
 @pytest.mark.parametrize(

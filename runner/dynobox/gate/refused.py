@@ -49,5 +49,8 @@ def _why(result: TrialResult, trial: PlannedTrial, rules: GateRules, verdict: Ti
 
 def _too_few(results: Sequence[TrialResult], rules: GateRules, verdict: TierVerdict) -> str:
     """Skips that are each allowed fail a tier together, where they leave it too little to judge."""
-    reasons = enough(sum(map(counts_as_judged, results)), rules)
-    return next((each for each in reasons if each in verdict.reasons), "")
+    judged = sum(map(counts_as_judged, results))
+    forbidden = sum(x.status is Status.SKIPPED and x.cell.rated and forbidden_skip(x, rules) for x in results)
+    if not any(enough(judged + forbidden, rules)):  # running those would be enough
+        return ""
+    return next((each for each in enough(judged, rules) if each in verdict.reasons), "")

@@ -45,7 +45,7 @@ def _cell(answer: Answer | None, worded: bool) -> Piece:
     if answer is None:
         return _NOT_TRIED
     sign, style = _sign(answer.look, worded)
-    return " ".join(filter(None, (sign, answer.look.words * worded, _number(answer.characters)))), style
+    return " ".join(filter(None, (sign, answer.look.state * worded, _number(answer.characters)))), style
 
 
 def _sign(look: Look, worded: bool) -> Piece:
@@ -139,6 +139,6 @@ def _padded(text: str, width: int) -> str:
 
 def _legend(table: ThingTable, screen: int, worded: bool) -> Iterator[Line]:
     used = sorted(filter(None, table.looks), key=lambda look: ([*_SIGNS].index(look.state), look.words))
-    signs = (f"{_sign(look, worded)[0]} {look.words}" for look in used)
-    for note in ("" if worded else "  ".join(signs), *table.legend):
+    signs = (f"{_sign(look, worded)[0]} {look.words}" for look in used if look.ruling or not worded)
+    for note in ("  ".join(signs), *table.legend):
         yield from (((f"  {line}", "dim"),) for line in textwrap.wrap(note, max(screen - 2, 1)))
