@@ -14,7 +14,8 @@ from dynobox.records.machine import cache_dir
 from tests.support.provider import Model, posing
 
 STEPS = [{"shell": "touch made"}, {"say": "Done."}]
-_FLAGS = ("-p", "--output-format", "stream-json", "--verbose", "--allowedTools", "Bash", "--model", "m")
+MODEL = ("--model", "m")  # what the CLI sends, and so its work, depends on the model's name
+_FLAGS = ("-p", "--output-format", "stream-json", "--verbose", "--allowedTools", "Bash", *MODEL)
 _QUIET = {
     "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
     "DISABLE_AUTOUPDATER": "1",
@@ -31,17 +32,17 @@ def scrubbed() -> dict[str, str]:
 
 @contextmanager
 def bare_claude(folder: Path) -> Iterator[Callable[[], Sample]]:
-    """Gives a function that times one launch, from a fresh HOME, against a server that plays STEPS."""
+    """Gives a function that times a launch in fresh folders, against a server that plays STEPS."""
     command = install(
         HARNESSES["claude-code"], None, os.environ, lambda line: print(line, file=sys.stderr)
     ).command
     with posing({"m": Model(STEPS)}) as provider:
 
         def launch() -> Sample:
-            home = Path(tempfile.mkdtemp(dir=folder))
+            home, work = (Path(tempfile.mkdtemp(dir=folder)) for _ in range(2))
             env = {"PATH": os.environ["PATH"], "HOME": str(home), "TMPDIR": str(home)}
-            sample = timed([*command, *_FLAGS], home, env | _QUIET | provider.env("claude-code"), b"Go.")
-            assert (home / "made").exists()
+            sample = timed([*command, *_FLAGS], work, env | _QUIET | provider.env("claude-code"), b"Go.")
+            assert (work / "made").exists()
             return sample
 
         yield launch

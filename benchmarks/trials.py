@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
-from benchmarks.bare import STEPS, bare_claude, scrubbed
+from benchmarks.bare import MODEL, STEPS, bare_claude, scrubbed
 from benchmarks.measure import DYNOBOX, Row, Sample, interleaved, timed
 from tests.support import REPO
 
@@ -37,6 +37,7 @@ def claude(folder: Path) -> Iterator[Row]:
         "name": "a",
         "prompt": "Go.",
         "script": STEPS,
+        "args": MODEL,
         "assertions": [{"type": "artifact.exists", "path": "made"}],
     }
     (folder / "a.dyno.yaml").write_text(json.dumps({"scenarios": [scenario]}))

@@ -1,7 +1,9 @@
 """Gathers what each agent of a script was offered."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any
 
 from dynobox.assertions.matching.listed import defined_as, listed_as, standing
 from dynobox.instruments.model.exchange import Request
@@ -24,6 +26,12 @@ class _Sent:
     deferred: dict[ListedTool, None] = field(default_factory=dict)
 
 
+@lru_cache(maxsize=1024)
+def _read(text: str, *readers: Callable[[str], Iterable[Any]]) -> tuple[tuple[Any, ...], ...]:
+    """A CLI sends the same few hundred texts in every trial."""
+    return tuple(tuple(reader(text)) for reader in readers)
+
+
 class Offers:
     def __init__(self, harness: Harness) -> None:
         self.defined: Sequence[Definition] = ()
@@ -37,12 +45,14 @@ class Offers:
         sent, offering = self._sent.setdefault(to, _Sent()), self.offering
         sent.tools |= dict.fromkeys(full_name(each.name, each.namespace) for each in request.offered)
         sent.tools |= dict.fromkeys(request.hosted)
+        readers = (offering.deferred, offering.refused_tools, offering.listings)
         # Not the results of tools, in which the script could print a list of its own.
         for text in (each for each in (*request.context, *request.user) if each not in sent.texts):
             sent.texts.add(text)
-            sent.deferred |= dict.fromkeys(offering.deferred(text))
-            self.refused.update(offering.refused_tools(text))
-            for listing in offering.listings(text):
+            deferred, refused, listings = _read(text, *readers)
+            sent.deferred |= dict.fromkeys(deferred)
+            self.refused.update(refused)
+            for listing in listings:
                 sent.seen[listing.kind] = listing.whole and sent.seen.get(listing.kind, True)
                 sent.listed |= dict.fromkeys(listing.entries)
 
