@@ -220,3 +220,10 @@ def test_a_priced_model_shows_what_each_trial_and_the_tier_cost(browser, tmp_pat
     browser.open(done.folder / "report.html")
     assert browser.texts("#trial .cost") == ["$0.25, 200,000 tokens in, 10,000 out"], done.output
     assert browser.texts("#notes [open] li") == ["live: $0.50, 400,000 tokens in, 20,000 out"]
+
+
+def test_one_load_error_is_one_error(browser, tmp_path):
+    done = Project(tmp_path).write({"a.dyno.yaml": "scenarios: [{name: a, run: ls, setpu: []}]"}).run("run")
+    browser.open(done.folder / "report.html")
+    (said,) = browser.texts("#reasons li, #notes li")
+    assert "setpu" in said and "a.dyno.yaml:1" in said

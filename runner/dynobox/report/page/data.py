@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from dynobox.records.plan import Plan, PlannedClaim
 from dynobox.records.results import Outcome, TrialResult
 from dynobox.records.status import Status, Verdict
-from dynobox.report import changes, comparisons, digest, leniency, outages, stops, things
+from dynobox.report import changes, comparisons, digest, leniency, outages, stops, things, verdicts
 from dynobox.report.explain import case_name, located, place, rerun
 from dynobox.report.page.timelines import timelines
 from dynobox.report.standing import Standings
@@ -65,9 +65,11 @@ def page_data(outcome: Outcome, folder: Path, upload: Upload | None) -> dict[str
 
     trials = [row(result) for result in outcome.results]
     problems = [(one_line(each.message, 1000), place(located(each.source, plan))) for each in plan.problems]
-    ran = {name: tier for name, tier in outcome.tiers.items() if tier.verdict is not Verdict.NOT_RUN}
-    ran = ran or dict(outcome.tiers)  # with nothing else to show, they are the news
-    idle = [(name, tier.reasons) for name, tier in outcome.tiers.items() if name not in ran]
+    ran = verdicts.tiers(outcome)
+    if not (ran or plan.problems):  # with nothing else to show, those that did not run are the news
+        ran = dict(outcome.tiers)
+    others = {name: tier for name, tier in outcome.tiers.items() if name not in ran}
+    idle = [(name, tier.reasons) for name, tier in others.items() if tier.verdict is Verdict.NOT_RUN]
     notes = (
         ("Load problems", problems),
         (leniency.WARNINGS, leniency.warnings(outcome)),
@@ -88,7 +90,7 @@ def page_data(outcome: Outcome, folder: Path, upload: Upload | None) -> dict[str
         "totals": ". ".join(filter(None, (digest.totals(outcome), digest.own_cases(outcome)))),
         "reasons": [
             *filter(None, (outages.headline(outcome), outcome.shard and digest.shard_notice(outcome))),
-            *digest.gate_reasons(replace(outcome, tiers=ran)),
+            *digest.gate_reasons(replace(outcome, reasons=tuple(verdicts.reasons(outcome)), tiers=ran)),
         ],
         "tiers": [
             [one_line(name), digest.verdict_words(tier.verdict, outcome)] for name, tier in ran.items()
