@@ -108,10 +108,7 @@ def test_nothing_found_says_where_it_looked(planned):
     plan = planned({"README.md": "Hello.", "package.json": "{}", "src/plugin.json": '{"id": "a panel"}'})
     (problem,) = plan.problems
     assert not plan.trials
-    assert all(
-        each in problem.message
-        for each in ("my projé", "SKILL.md", ".claude-plugin/plugin.json", "AGENTS.md")
-    )
+    assert all(each in problem.message for each in ("my projé", "SKILL.md", "manifest", "AGENTS.md"))
 
 
 @pytest.mark.parametrize(
