@@ -33,6 +33,7 @@ from dynobox.trial.keep import keep_evidence
 from dynobox.trial.mcp_use import mcp_use
 from dynobox.trial.outage import require_provider
 from dynobox.trial.phases import Phases
+from dynobox.trial.removal import Remover
 from dynobox.trial.requirements import breaks_promise
 from dynobox.trial.runtime import Runtime
 from dynobox.trial.siblings import Siblings
@@ -83,8 +84,11 @@ def _attempt(
     siblings: Siblings | None,
     retry_of: DiedEarly | None,
 ) -> TrialResult:
+    # A CLI or a `prep` leaves many files. A few are quicker to remove than to hand over.
+    many = planned.cell.harness or scenario.prep
+    remove = runtime.shared.get(Remover, lambda: closing(Remover())).remove if many else None
     with (
-        fresh_dirs(runtime.scratch, siblings.folder() if siblings else None) as dirs,
+        fresh_dirs(runtime.scratch, siblings.folder() if siblings else None, remove) as dirs,
         closing((trial := Context(planned, scenario, dirs, runtime)).pending_logs),
     ):
         if retry_of:

@@ -19,7 +19,9 @@ GIT_CONFIG = b"[user]\n\tname = dynobox\n\temail = dynobox@localhost\n[init]\n\t
 
 
 @contextmanager
-def fresh_dirs(scratch: Path, shared: Path | None = None) -> Iterator[TrialDirs]:
+def fresh_dirs(
+    scratch: Path, shared: Path | None = None, remove: Callable[[Path], None] | None = None
+) -> Iterator[TrialDirs]:
     root = Path(tempfile.mkdtemp(dir=scratch, prefix=""))
     try:
         folders = {name: root / name for name in ("work", "home", "tmp", "logs", "private")}
@@ -33,7 +35,7 @@ def fresh_dirs(scratch: Path, shared: Path | None = None) -> Iterator[TrialDirs]
         if os.path.exists(note_of(root)):
             _leave_for_clean(root)
         else:
-            remove_tree(root)
+            (remove or remove_tree)(root)
 
 
 def _leave_for_clean(root: Path) -> None:

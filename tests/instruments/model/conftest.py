@@ -47,7 +47,7 @@ class Trial:
         self.secrets = Secrets()
         self.harness = harness
         self.habits = Habits.joined(each.habits for each in HARNESSES.values())
-        self.dirs = SimpleNamespace(work=root / "my work", logs=root)
+        self.dirs = SimpleNamespace(work=root / "my work")
         self.dirs.work.mkdir(parents=True)
         self.site = SimpleNamespace(listen=lambda: host)
         self.variables = {"DYNOBOX_WORKDIR": str(self.dirs.work)}
@@ -55,6 +55,8 @@ class Trial:
         self.evidence = Evidence()
         self.warnings = []
         self.warn = self.warnings.append
+        self.logs = {}
+        self.log_if_kept = self.logs.__setitem__
         self.model = ScriptedModel()
         self.stack = ExitStack()
 

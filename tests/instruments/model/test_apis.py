@@ -130,7 +130,7 @@ def test_large_results_are_logged_once_and_the_cap_leaves_a_gap(start):
     evidence = trial.end()
     assert [len(call.result) for call in evidence[PLAYED]] == [9_000_000, 9_000_000, 5]
     assert "16,000,000" in evidence.gap(MODEL_INPUT)
-    log = (trial.dirs.logs / "model-requests.jsonl").read_text()
+    log = trial.logs["model-requests.jsonl"]().decode()
     assert 9_000_000 < len(log) < 9_010_000
     assert json.loads(log.splitlines()[-1])["new"] == ["small"]
     assert trial.route.key not in log

@@ -52,9 +52,9 @@ class ScriptedModel(Instrument):
             raise SetupFailed(f"the scripted model cannot listen on {host}: {error}") from error
         self.trial = trial
         self._ended_turns: list[set[str]] = []  # the calls that had been played by the end of each
-        self._responder = Responder(
-            ModelJournal(trial.dirs.logs / "model-requests.jsonl"), trial.habits.subagent_headers
-        )
+        journal = ModelJournal()
+        trial.log_if_kept("model-requests.jsonl", journal.log)
+        self._responder = Responder(journal, trial.habits.subagent_headers)
         with server.route(self._responder.respond) as url:
             trial.variables["DYNOBOX_MODEL_URL"] = url
             # Expanded already, because a path that starts with a variable may prove to be absolute.

@@ -3,8 +3,6 @@
 import json
 import threading
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
-from pathlib import Path
 from typing import Protocol
 
 from dynobox.frozen import frozen
@@ -12,7 +10,6 @@ from dynobox.instruments.model.apis.base import Api, Json, arguments, texts
 from dynobox.instruments.model.apis.registry import APIS
 from dynobox.instruments.model.exchange import Refusal, Reply, Request
 from dynobox.instruments.model.player import PLAIN, Player
-from dynobox.logs import write_log
 from dynobox.records.channels import MODEL_INPUT
 from dynobox.records.evidence import Recording
 
@@ -20,10 +17,10 @@ MAX_CHARACTERS = 16_000_000
 
 
 class ModelJournal:
-    """What the harness sent: each text once, in memory and in the request log."""
+    """What the harness sent: each text once, for the claims and for the request log."""
 
-    def __init__(self, log: Path) -> None:
-        self._log = log
+    def __init__(self) -> None:
+        self._entries: list[Json] = []
         self._texts: dict[str, None] = {}
         self._size = 0
         self._gap: str | None = None
@@ -49,15 +46,19 @@ class ModelJournal:
                 entry["reply"] |= {"call": calls[0], **({"further": calls[1:]} if calls[1:] else {})}
             for _, call in answer.calls:
                 self._own.update(texts(call.input if isinstance(call.input, str) else dict(call.input)))
-        self._write(entry)
+        self._entries.append(entry)
 
     def lose(self, api: str, why: str) -> None:
         """Notes a request whose text may not have been kept."""
         self._gap = self._gap or why
-        self._write({"api": api, "error": why})
+        self._entries.append({"api": api, "error": why})
 
     def recording(self) -> Recording[str]:
         return Recording(MODEL_INPUT, tuple(self._texts), self._gap)
+
+    def log(self) -> bytes:
+        lines = (json.dumps(entry, ensure_ascii=False) + "\n" for entry in self._entries)
+        return "".join(lines).encode(errors="replace")
 
     def _keep(self, text: str) -> bool:
         if not text or text in self._texts:
@@ -68,9 +69,6 @@ class ModelJournal:
         self._size += len(text)
         self._texts[text] = None
         return True
-
-    def _write(self, entry: Json) -> None:
-        write_log(self._log, json.dumps(entry, ensure_ascii=False) + "\n", append=True)
 
 
 @frozen
@@ -135,8 +133,7 @@ class Responder:
     def _fail(self, api: Api, cause: str) -> Response:
         if self.player:
             self.fault = self.fault or cause
-            with suppress(OSError):  # the log itself may be the cause
-                self.journal.lose(api.name, cause)
+            self.journal.lose(api.name, cause)
         return _refuse(api, _failure(cause))
 
 
