@@ -1,5 +1,6 @@
 """Large plans, and trials with many claims or calls."""
 
+import gc
 import itertools
 import json
 import random
@@ -11,6 +12,7 @@ from contextlib import closing
 from pathlib import Path
 
 from benchmarks.measure import DYNOBOX, SAMPLES, Row, Sample, interleaved, timed
+from dynobox.__main__ import GC_THRESHOLDS
 from dynobox.assertions.families.command import CommandCalled
 from dynobox.assertions.findings import settle
 from dynobox.engine.planning import prepare
@@ -121,6 +123,7 @@ def claims(folder: Path) -> Iterator[Row]:
 
 def calls(folder: Path) -> Iterator[Row]:
     """Only the judging, which in a run the start of each shell would hide."""
+    gc.set_threshold(*GC_THRESHOLDS)  # as in a run
     wanted = [CommandCalled(type="command.called", executable=f"tool{n}") for n in range(50)]
     numbers = itertools.count()  # no sample has the lines of another
 

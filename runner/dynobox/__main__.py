@@ -2,6 +2,8 @@
 
 import sys
 
+GC_THRESHOLDS = (50_000, 20, 100)  # most of what a run makes, it keeps
+
 
 def main() -> None:
     if sys.argv[1:] in (["--version"], ["-V"]):
@@ -20,7 +22,7 @@ def main() -> None:
     import gc
     import os
 
-    gc.set_threshold(50_000, 20, 100)  # most of what a run makes, it keeps
+    gc.set_threshold(*GC_THRESHOLDS)
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # looking for them reads every installed package
     from dynobox.cli.main import cli
     from dynobox.cli.process import shielded
