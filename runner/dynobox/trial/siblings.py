@@ -13,6 +13,7 @@ from dynobox.records.channels import SERVICES_AT_LAUNCH, SIBLINGS, Sibling
 from dynobox.records.errors import ProviderDown, Skipped
 from dynobox.records.evidence import Recording
 from dynobox.records.results import TrialResult
+from dynobox.store.duties import note_of
 from dynobox.trial.context import POLL_SECONDS, Context
 from dynobox.trial.workspace import remove_tree
 from dynobox.trial.worktrees import add_worktree, listed_worktrees, make_worktree
@@ -60,7 +61,7 @@ class Siblings:
         self._results[result.trial] = result
         self._reach(result.trial, Stage.ENDED)
         over = len(self._results) == len(self._stages)
-        if self._folder and over and not (stopped or any(map(Path.exists, self._roots))):
+        if self._folder and over and not (stopped or any(note_of(each).exists() for each in self._roots)):
             remove_tree(self._folder)
 
     def join_repository(self, trial: Context) -> None:
