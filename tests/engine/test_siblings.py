@@ -84,12 +84,16 @@ def test_a_change_to_one_sibling_runs_them_all(project):
     assert result.code == 0
 
 
-def test_the_shared_folder_is_gone_before_the_next_group_though_a_trials_own_is_still_going(project):
-    slow_to_remove = "cd; seq 300 | xargs mkdir"
-    mark = 'touch "$TMPDIR/mark"; set -- "$DYNOBOX_SHARED_DIR"/../*/tmp/mark; [ $# = 1 ]'
-    pair = {name: {"prep": ["true"], "setup": [slow_to_remove], "run": mark} for name in "ab"}
-    result = files(project, {"pair": pair}, iterations=3).run("run", "--jobs", 2)
-    assert result.code == 0, result.output
+def test_the_shared_folder_goes_though_a_trials_own_is_still_being_removed(tmp_path, monkeypatch):
+    monkeypatch.setattr("dynobox.trial.siblings.make_worktree", lambda trial, branch: None)
+    (root := tmp_path / "own").mkdir()
+    siblings = Siblings("a", tmp_path)
+    shared, dirs = siblings.folder(), SimpleNamespace(root=root)
+    siblings.join_repository(
+        SimpleNamespace(planned=SimpleNamespace(id="a"), dirs=dirs, pause=lambda _: None)
+    )
+    siblings.end(SimpleNamespace(trial="a", skip=None), stopped=False)
+    assert not shared.exists()
 
 
 def test_siblings_cannot_share_a_lock(project):
