@@ -15,5 +15,5 @@ class CodexProfile(Profile):
         gateways=("OPENAI",),
         login_variables=("CODEX_HOME",),
         shell_lines=("if *\necho '# Snapshot file'\n*", 'set -e; . "*/shell_snapshots/*"'),
-        hook_files=(".codex/hooks.json", ".codex/toml"),
+        hook_files=(".codex/hooks.json", ".codex/config.toml"),
     )
