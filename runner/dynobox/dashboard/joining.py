@@ -69,7 +69,7 @@ def _lacks(run: Accounts, shard: SavedRun) -> bool:
 
 
 def _judged(run: SavedRun) -> int:
-    return sum(each.passed + each.failed for each in run.targets)
+    return sum(each.judged for each in run.targets)
 
 
 def _one(group: Accounts) -> SavedRun:

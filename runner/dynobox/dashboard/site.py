@@ -16,9 +16,10 @@ from dynobox.text import counted, duration
 
 
 def write_site(history: History, out: Path) -> None:
-    parts = _parts(trends(history.runs))
+    targets = trends(history.runs)
+    parts = _parts(targets)
     pages = {run_path(run): run_page(run, parts.get(run.id)) for run in history.runs}
-    for name, text in {**pages, "index.html": index_page(history), ".nojekyll": ""}.items():
+    for name, text in {**pages, "index.html": _index(history, targets), ".nojekyll": ""}.items():
         write_text(out / name, text)
     # A run that was taken out of the folder must not stay published.
     for file in out.glob("runs/*.html"):
@@ -38,12 +39,15 @@ def page_of(history: History, run_id: str) -> str | None:
 
 
 def index_page(history: History) -> str:
+    return _index(history, trends(history.runs))
+
+
+def _index(history: History, targets: Mapping[str, Sequence[Point]]) -> str:
     legend = "Times are UTC. A hollow point rests on only a part of its target, and ? is not known."
     body = [tag("p", f"{counted(len(history.runs), 'run')}. {legend}", class_="note")]
     if history.damaged:
         names = (tag("li", name) for name, _ in history.damaged)
         body += [tag("p", "Left out, because they could not be read:", class_="failed"), tag("ul", *names)]
-    targets = trends(history.runs)
     parts = _parts(targets)
     for name, points in targets.items():
         body.append(tag("section", tag("h2", name), *section(points)))

@@ -31,7 +31,7 @@ def standing(points: Sequence[Point]) -> Standing:
         return Standing(unloaded.totals, unloaded=unloaded)
     if start is not None:
         whole, latest = points[start], _latest(points[start:])
-        if not later or any(each.point is whole and _judged(each.cell) for each in latest):
+        if not later or any(each.point is whole and each.cell.judged for each in latest):
             before = {cell.key: _failure_rate(cell) for cell in whole.cells}
             worse = [each for each in latest if _failure_rate(each.cell) > before.get(each.cell.key, 0)]
             return Standing(whole.totals, whole, worse)
@@ -63,7 +63,7 @@ def _latest(points: Sequence[Point]) -> list[Seen]:
 
 
 def _replaces(new: Seen, old: Seen) -> bool:
-    if new.cell.failed or new.cell.set_aside or not _judged(old.cell):
+    if new.cell.failed or new.cell.set_aside or not old.cell.judged:
         return True
     # The iterations that failed before may be just those that it lacks.
     some = new.cell.lost or (shards_in(new.point.run) and new.point.partial != old.point.partial)
@@ -80,9 +80,5 @@ def _pieced(latest: Sequence[Seen], last: Point) -> SavedTarget:
     return last.totals.model_copy(update={**counts, "unaffected": 0, "stopped": stopped})
 
 
-def _judged(cell: SavedCell) -> int:
-    return cell.passed + cell.failed
-
-
 def _failure_rate(cell: SavedCell) -> float:
-    return cell.failed / (_judged(cell) or 1)
+    return cell.failed / (cell.judged or 1)

@@ -57,6 +57,10 @@ class SavedTarget(Part):
     partial: Text = ""  # why the run saw only a part of it, where no count tells
     files: tuple[Key, ...] = ()  # of its scenarios, to know whose file it is that no longer loads
 
+    @property
+    def judged(self) -> int:
+        return self.passed + self.failed
+
 
 class SavedCell(Part):
     key: Key  # the same in every run, however the names were cut
@@ -73,6 +77,10 @@ class SavedCell(Part):
     set_aside: bool = False  # every run would skip it, so an earlier result no longer holds
     stopped: bool = False  # its tier stopped early
     cause: Text = ""
+
+    @property
+    def judged(self) -> int:
+        return self.passed + self.failed
 
     @property
     def rated(self) -> bool:

@@ -79,14 +79,12 @@ def _sources(stands: Standing, last: Point) -> Iterator[str]:
 
 
 def _flaky(point: Point) -> str:
-    return (
-        counted(len(point.flaky), "cell") if point.totals.passed + point.totals.failed else "nothing judged"
-    )
+    return counted(len(point.flaky), "cell") if point.totals.judged else "nothing judged"
 
 
 def _dots(point: Point, usual: str) -> tuple[Dot, Dot, Dot]:
     totals, why = point.totals, point.partial
-    judged = totals.passed + totals.failed
+    judged = totals.judged
     priced = not totals.unknown_cost or totals.unknown_cost < totals.live_trials
     place = when(point.run), run_path(point.run)
 

@@ -66,7 +66,7 @@ def shards_in(run: SavedRun) -> str:
 
 def _flaky(run: SavedRun, last: dict[tuple[str, str, str], bool]) -> Iterator[SavedCell]:
     committed = bool(run.commit) and not run.commit.endswith("-dirty")
-    for cell in (each for each in run.cells if not each.control and (each.passed or each.failed)):
+    for cell in (each for each in run.cells if not each.control and each.judged):
         same, green = (run.commit, run.plan, cell.key), not cell.failed
         # Where the last run was itself mixed, it has been counted, and this one shows nothing new.
         flipped = committed and last.pop(same, green) != green

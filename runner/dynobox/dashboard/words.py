@@ -31,7 +31,7 @@ def marked(words: str, why: str) -> str:
 
 
 def rate_of(totals: Totals) -> str:
-    passed, judged = sum(t.passed for t in totals), sum(t.passed + t.failed for t in totals)
+    passed, judged = sum(t.passed for t in totals), sum(t.judged for t in totals)
     spared, lost = sum(t.unaffected for t in totals), sum(t.lost for t in totals)
     rest = {"skipped": sum(t.skipped for t in totals) - spared, "unaffected": spared, "unfinished": lost}
     words = rate(passed, judged)[0] if judged else "nothing judged"
