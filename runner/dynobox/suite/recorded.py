@@ -1,7 +1,6 @@
 """What a recorded script was recorded against, and whether that has changed since."""
 
 import codecs
-import functools
 import hashlib
 import os
 from collections.abc import Iterator, Mapping, Sequence
@@ -38,11 +37,7 @@ class RecordedWith(Placed):
 
 def prompt_digest(scenario: Scenario) -> str:
     user = scenario.user
-    return _digest_of_said(scenario.opening or "", *user.replies, *filter(None, [user.persona]))
-
-
-@functools.lru_cache(maxsize=256)  # every trial asks
-def _digest_of_said(*said: str) -> str:
+    said = (scenario.opening or "", *user.replies, *filter(None, [user.persona]))
     return _digest("\0".join(said).encode(errors="replace"))
 
 

@@ -1,6 +1,5 @@
 """Finds what came closest to a wanted text, at a cost linear in the evidence."""
 
-import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable
@@ -8,6 +7,7 @@ from functools import lru_cache
 from operator import add
 
 from dynobox.assertions.findings import quote
+from dynobox.records.regexes import Regex
 
 _COMPARED = 200  # characters of each candidate
 _CONTEXT = 60
@@ -16,7 +16,7 @@ _LEAST_START = 8  # a shorter start of a text is found anywhere
 _FEW = 100  # so many candidates are all compared
 _EACH_WAY = 12  # of more, so many for each way of being alike
 _RARE_WORDS = 4
-_WORD = re.compile(r"[^\W_]+")
+_WORD = Regex(r"[^\W_]+")
 
 
 @lru_cache(maxsize=512)  # a claim's own text is compared with one candidate after another

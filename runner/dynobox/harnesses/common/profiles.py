@@ -4,8 +4,4 @@
 USUAL = frozenset({"tools", "skills", "exitCodes", "shims", "complaints", "replies"})
 ON_TOOLS = frozenset({"hooks", "hooks.rewrite"})
 ON_SESSION = frozenset({"hooks.sessionStart", "hooks.userPromptSubmit", "hooks.stop"})
-PROBES = (
-    "command -v git",
-    "command -v rg",
-    "ps -o ppid=,command= -p *",
-)  # shell lines of their own
+PROBES = ("command -v git", "command -v rg", "ps -o ppid=,command= -p *")  # shell lines of their own

@@ -11,6 +11,7 @@ KEYS = {
     "opencode": "OPENCODE_API_KEY",
     "google": "GOOGLE_GENERATIVE_AI_API_KEY",
 }
+# By API: the SDK that speaks it, and what that expects after the route's URL.
 SDKS = {
     "chat": ("@ai-sdk/openai-compatible", ""),
     "messages": ("@ai-sdk/anthropic", "/v1"),

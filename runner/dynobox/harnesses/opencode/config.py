@@ -15,8 +15,6 @@ from dynobox.harnesses.opencode.plugins import marked_specs
 from dynobox.records.mcp import safe
 from dynobox.records.wiring import ModelRoute, Task, Wiring
 
-# By API: the SDK that speaks it, and what that expects after the route's URL.
-
 
 def configuration(
     task: Task, wiring: Wiring, tools: Sequence[Tool], model: str | None
